@@ -1,0 +1,152 @@
+// Package spec parses a reconciler SPEC: NAME[:option,...].
+package spec
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Name is one of the four reconcilers.
+type Name string
+
+// The reconcilers.
+const (
+	Helm3  Name = "helm3"
+	Helm4  Name = "helm4"
+	Flux   Name = "flux"
+	ArgoCD Name = "argocd"
+)
+
+// Survey is what runs when no reconciler is named.
+var Survey = []string{string(Helm3), string(Helm4), string(Flux), string(ArgoCD)}
+
+// Mode is Flux's drift detection mode.
+type Mode string
+
+// The modes. A SPEC without one means ModeEnabled.
+const (
+	ModeEnabled  Mode = "enabled"
+	ModeWarn     Mode = "warn"
+	ModeDisabled Mode = "disabled"
+)
+
+// Source is the kind of Flux source that a chart comes from; empty when the user has not said.
+type Source string
+
+// The sources. Git and OCI give each revision its own chart version.
+const (
+	SourceGit  Source = "git"
+	SourceOCI  Source = "oci"
+	SourceHelm Source = "helm"
+)
+
+// TracksRevisions reports whether Flux adds +<12 hex> to the chart's version.
+func (s Source) TracksRevisions() bool { return s == SourceGit || s == SourceOCI }
+
+// Spec is a reconciler with its options.
+type Spec struct {
+	// Text is the SPEC as typed.
+	Text string
+	Name Name
+
+	// Replace sends whole objects with PUT: force, force-replace or replace.
+	Replace        bool
+	ForceConflicts bool
+	ClientSide     bool
+
+	OverrideManagers []string
+	Mode             Mode
+	Source           Source
+
+	ServerSideApply          bool
+	ServerSideDiff           bool
+	RespectIgnoreDifferences bool
+}
+
+const overrideManager = "override-manager=PREFIX"
+
+var options = map[Name][]string{
+	Helm3: {"force"},
+	Helm4: {"force-conflicts", "force-replace", "server-side=false"},
+	Flux: {overrideManager, "mode=enabled", "mode=warn", "mode=disabled",
+		"source=git", "source=oci", "source=helm", "server-side=false", "force"},
+	ArgoCD: {"server-side-apply", "server-side-diff", "replace", "respect-ignore-differences"},
+}
+
+// Parse reads a SPEC.
+func Parse(text string) (Spec, error) {
+	name, list, hasOptions := strings.Cut(text, ":")
+	s := Spec{Text: text, Name: Name(name)}
+	known, ok := options[s.Name]
+	if !ok {
+		return Spec{}, fmt.Errorf("unknown reconciler %q: use one of %s", name, strings.Join(Survey, ", "))
+	}
+	if hasOptions {
+		for option := range strings.SplitSeq(list, ",") {
+			option = strings.TrimSpace(option)
+			key, value, _ := strings.Cut(option, "=")
+			if key == "override-manager" && value != "" {
+				option = overrideManager
+			}
+			if !slices.Contains(known, option) {
+				return Spec{}, fmt.Errorf("reconciler %q: %s has no option %q: use %s", text, name, key+prefixed("=", value), strings.Join(known, ", "))
+			}
+			if err := s.set(key, value); err != nil {
+				return Spec{}, fmt.Errorf("reconciler %q: %w", text, err)
+			}
+		}
+	}
+	if s.Name == Flux && s.Mode == "" {
+		s.Mode = ModeEnabled
+	}
+	if err := s.validate(); err != nil {
+		return Spec{}, fmt.Errorf("reconciler %q: %w", text, err)
+	}
+	return s, nil
+}
+
+func prefixed(prefix, value string) string {
+	if value == "" {
+		return ""
+	}
+	return prefix + value
+}
+
+func (s *Spec) set(key, value string) error {
+	if key == "mode" && s.Mode != "" || key == "source" && s.Source != "" {
+		return fmt.Errorf("%s is given twice: keep one", key)
+	}
+	switch key {
+	case "force", "force-replace", "replace":
+		s.Replace = true
+	case "force-conflicts":
+		s.ForceConflicts = true
+	case "server-side":
+		s.ClientSide = true
+	case "override-manager":
+		s.OverrideManagers = append(s.OverrideManagers, value)
+	case "mode":
+		s.Mode = Mode(value)
+	case "source":
+		s.Source = Source(value)
+	case "server-side-apply":
+		s.ServerSideApply = true
+	case "server-side-diff":
+		s.ServerSideDiff = true
+	case "respect-ignore-differences":
+		s.RespectIgnoreDifferences = true
+	}
+	return nil
+}
+
+// validate refuses what Helm 4 itself refuses, which would otherwise be blamed on the chart.
+func (s *Spec) validate() error {
+	switch {
+	case s.Name == Helm4 && s.ForceConflicts && (s.ClientSide || s.Replace):
+		return fmt.Errorf("force-conflicts needs server-side apply: drop it, or drop server-side=false and force-replace")
+	case s.Name == Helm4 && s.Replace && !s.ClientSide:
+		return fmt.Errorf("force-replace does not work with server-side apply: use helm4:server-side=false,force-replace")
+	}
+	return nil
+}
