@@ -18,8 +18,6 @@ type Edit struct {
 	// Subresource is empty or "scale"; with "scale" the patch sets /spec/replicas.
 	Subresource string `json:"subresource,omitempty"`
 	Delete      bool   `json:"delete,omitempty"`
-	// Command is the kubectl command that makes the edit.
-	Command string `json:"-"`
 }
 
 // Operation is one step of an RFC 6902 patch.
