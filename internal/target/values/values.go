@@ -1,0 +1,73 @@
+// Package values reads Helm values as Helm does, with errors that never repeat a value.
+package values
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+)
+
+// maxSize bounds a YAML file, both as written and with its aliases expanded.
+const maxSize = 16 << 20
+
+// Read loads a values file. Several documents are merged in order, and an empty file gives an empty map.
+func Read(path string) (map[string]any, error) {
+	data, err := ReadText(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, data)
+}
+
+// ReadText returns a text file of bounded size as UTF-8, whichever byte order mark it starts with.
+func ReadText(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, readError(path, err)
+	}
+	defer func() { _ = file.Close() }()
+	text := transform.NewReader(file, unicode.BOMOverride(transform.Nop))
+	data, err := io.ReadAll(io.LimitReader(text, maxSize+1))
+	if err != nil {
+		return nil, readError(path, err)
+	}
+	if len(data) > maxSize {
+		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, maxSize>>20)
+	}
+	return data, nil
+}
+
+func readError(path string, err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return fmt.Errorf("cannot read %s: %w", path, err)
+}
+
+// Parse is Read for text in memory. Errors call it name.
+func Parse(name string, data []byte) (map[string]any, error) {
+	if err := checkMappings(data); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	parsed, err := loader.LoadValues(bytes.NewReader(data))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, explain(err, data))
+	}
+	return parsed, nil
+}
+
+// Merge lays each layer over those before it, as repeated -f flags do.
+func Merge(layers ...map[string]any) map[string]any {
+	merged := map[string]any{}
+	for _, layer := range layers {
+		merged = loader.MergeMaps(merged, layer)
+	}
+	return merged
+}
