@@ -1,0 +1,152 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/driftgate/driftgate/internal/result"
+)
+
+// story is one fault, told once: a list of occurrences, each of which is
+// one object's finding under the reconcilers that have it. The first stands for the rest.
+type story [][]finding
+
+func (s story) lead() finding { return s[0][0] }
+
+// passage is one labelled part of a story, which each format lays out in its own way.
+type passage struct {
+	form        form
+	label, text string
+}
+
+type form int
+
+const (
+	prose   form = iota
+	quote        // another program's words
+	diff         // lines that start with "-", "+" or " "
+	command      // to be pasted, so never wrapped or shortened
+)
+
+// stories groups the faults in one state, errors first.
+func (d digest) stories(state result.State) []story {
+	occurrences := groupBy(where(d.inState(state), finding.isFault), func(f finding) string {
+		return key(f.target.Name, f.Rule, string(f.Severity), f.Group, f.Namespace, f.Object, f.Edit, f.Field)
+	})
+	stories := collect(occurrences, func(o []finding) story { return story{o} })
+	if d.brevity == brief {
+		stories = collect(groupBy(occurrences, sameFault), func(group [][]finding) story { return group })
+	}
+	slices.SortStableFunc(stories, func(a, b story) int { return cmp.Compare(a.lead().Severity, b.lead().Severity) })
+	return stories
+}
+
+// sameFault is the key of occurrences that one mend serves.
+func sameFault(occurrence []finding) string {
+	f := occurrence[0]
+	parts := []string{cmp.Or(f.target.Chart, f.target.Name), f.Rule, string(f.Severity), f.WaiverReason}
+	for _, each := range occurrence {
+		parts = append(parts, each.Reconciler, setting(each))
+	}
+	switch {
+	case f.AboutTrial():
+	case f.Field == "":
+		parts = append(parts, f.Mend, f.Message, f.Detail)
+	default:
+		parts = append(parts, f.Mend, f.Field)
+	}
+	return key(parts...)
+}
+
+func setting(f finding) string {
+	if f.Remedy == nil {
+		return ""
+	}
+	return f.Remedy.Setting
+}
+
+// subject names what a finding is about.
+func (d digest) subject(f finding) string {
+	return join(" ", around("", f.Edit, " on"), f.Object, around("in ", d.targetName(f.target), ""))
+}
+
+// subjects names what a story is about, without repeating an object for each of its targets.
+func (d digest) subjects(s story, n int) string {
+	objects := collect(s, func(o []finding) string { return join(" on ", o[0].Edit, o[0].Object) })
+	targets := collect(s, func(o []finding) string { return d.targetName(o[0].target) })
+	return join(" in ", d.list(objects, n), d.list(targets, n))
+}
+
+// place says where a story's first occurrence is, and under which reconcilers.
+func (s story) place() string {
+	return join(" ", s.lead().location(), under(reconcilersOf(s[0]), s.lead().target.Reconcilers))
+}
+
+func (d digest) passages(s story) []passage {
+	lead, rule := s.lead(), d.rule(s.lead().Rule)
+	passages := slices.Concat(
+		variants(s[0], prose, "", func(f finding) string { return d.clip(f.Message, 600) }),
+		variants(s[0], quote, "Error", func(f finding) string { return d.clip(f.Detail, 500) }),
+		[]passage{
+			{diff, "", d.lines(lead.Diff, 12)},
+			{command, "Edit", lead.editCommand()},
+			{prose, "Also", d.others(s)},
+			{prose, "Why", rule.Why},
+			{prose, "Severity", lead.SeverityReason},
+		},
+		variants(s[0], prose, "Verified remedy", remedy),
+		variants(s[0], prose, "Mend", func(f finding) string {
+			if f.Remedy != nil {
+				return f.Mend
+			}
+			return cmp.Or(f.Mend, rule.Mend)
+		}),
+		[]passage{{diff, "", d.lines(lead.Patch, 40)}, {command, "Replay", lead.Replay}},
+	)
+	return spoken(passages)
+}
+
+func spoken(passages []passage) []passage {
+	return where(passages, func(p passage) bool { return p.text != "" })
+}
+
+// variants gives one passage for each wording, and names the reconcilers where they differ.
+func variants(occurrence []finding, f form, label string, text func(finding) string) []passage {
+	return collect(groupBy(occurrence, text), func(same []finding) passage {
+		scope := under(reconcilersOf(same), reconcilersOf(occurrence))
+		if label == "" {
+			return passage{f, around("U", strings.TrimPrefix(scope, "u"), ""), text(same[0])}
+		}
+		return passage{f, join(" ", label, scope), text(same[0])}
+	})
+}
+
+func remedy(f finding) string {
+	if f.Remedy == nil {
+		return ""
+	}
+	return join(" ", f.Remedy.Setting, around("(price: ", strings.TrimSuffix(f.Remedy.Price, "."), ")"))
+}
+
+func (d digest) others(s story) string {
+	return d.list(collect(s[1:], func(o []finding) string {
+		if o[0].location() == s.lead().location() || o[0].AboutTrial() {
+			return d.subject(o[0])
+		}
+		return join(" at ", d.subject(o[0]), o[0].location())
+	}), 8)
+}
+
+// editCommand is the kubectl command of the trial that a finding restates.
+func (f finding) editCommand() string {
+	if !f.AboutTrial() {
+		return ""
+	}
+	for _, t := range f.target.Trials {
+		if t.Edit == f.Edit && t.Object == f.Object && t.Namespace == f.Namespace && t.Reconciler == f.Reconciler {
+			return t.Command
+		}
+	}
+	return ""
+}
