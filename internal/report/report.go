@@ -10,7 +10,7 @@ import (
 	"github.com/driftgate/driftgate/internal/result"
 )
 
-// Options tune the text format; the others ignore them.
+// Options tune the formats for people: Verbose text and Markdown, Color text alone.
 type Options struct {
 	// Verbose folds and shortens nothing.
 	Verbose bool
@@ -25,6 +25,9 @@ type format struct {
 var formats = []format{
 	{"text", renderText},
 	{"json", renderJSON},
+	{"markdown", renderMarkdown},
+	{"sarif", renderSARIF},
+	{"junit", renderJUnit},
 }
 
 // Formats lists the names that Write takes.

@@ -9,7 +9,9 @@ import (
 // upgrade is what going from the base does to one target, told once for the reconcilers that agree.
 type upgrade struct {
 	// title names the target and counts its changed objects.
-	title    string
+	title string
+	// target is empty when the run has only one.
+	target   string
 	restarts []string
 	objects  []objectDiff
 	// versionOnly lists the objects in which nothing but a version label moved.
@@ -45,6 +47,7 @@ func (d digest) upgrades() []upgrade {
 func (d digest) upgrade(t result.Target) upgrade {
 	objects := func(c result.Change) []result.ObjectChange { return c.Objects }
 	u := upgrade{
+		target: d.targetName(&t),
 		restarts: agreed(t.Changes, func(c result.Change) []result.Restart { return c.Restarts },
 			func(r result.Restart, under string) string {
 				return join(" because of ", join(" ", r.Object, under), d.list(r.Fields, 3))

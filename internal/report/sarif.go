@@ -1,0 +1,139 @@
+package report
+
+import (
+	"cmp"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/driftgate/driftgate/internal/result"
+)
+
+// GitHub's limits.
+const (
+	sarifMaxResults     = 25000
+	sarifMaxDescription = 1024
+)
+
+// couldNotRun makes an incomplete run an alert: code scanning shows little but results.
+var couldNotRun = result.Rule{
+	Name:  "could-not-run",
+	Title: "A check could not run",
+	Why:   "What was not checked may hold any fault.",
+	Mend:  "Remove the cause that the message names, and run driftgate again.",
+}
+
+type (
+	sarifLog struct {
+		Schema  string     `json:"$schema"`
+		Version string     `json:"version"`
+		Runs    []sarifRun `json:"runs"`
+	}
+	sarifRun struct {
+		Tool struct {
+			Driver sarifDriver `json:"driver"`
+		} `json:"tool"`
+		Invocations []sarifInvocation `json:"invocations"`
+		Results     []sarifResult     `json:"results"`
+	}
+	sarifDriver struct {
+		Name    string      `json:"name"`
+		Version string      `json:"version,omitempty"`
+		Rules   []sarifRule `json:"rules"`
+	}
+	sarifRule struct {
+		ID               string    `json:"id"`
+		ShortDescription sarifText `json:"shortDescription"`
+		FullDescription  sarifText `json:"fullDescription"`
+		Help             sarifText `json:"help"`
+	}
+	sarifInvocation struct {
+		Successful    bool                `json:"executionSuccessful"`
+		Notifications []sarifNotification `json:"toolExecutionNotifications,omitempty"`
+	}
+	sarifNotification struct {
+		Level   string    `json:"level"`
+		Message sarifText `json:"message"`
+	}
+	sarifResult struct {
+		RuleID        string          `json:"ruleId"`
+		Level         result.Severity `json:"level"`
+		Message       sarifText       `json:"message"`
+		Locations     []sarifLocation `json:"locations"`
+		BaselineState string          `json:"baselineState,omitempty"`
+	}
+	sarifLocation struct {
+		Physical struct {
+			Artifact struct {
+				URI string `json:"uri"`
+			} `json:"artifactLocation"`
+			Region struct {
+				StartLine int `json:"startLine"`
+			} `json:"region"`
+		} `json:"physicalLocation"`
+	}
+	sarifText struct {
+		Text string `json:"text"`
+	}
+)
+
+// sarifEscaper keeps a chart's text from being read as a placeholder or a link.
+var sarifEscaper = strings.NewReplacer("{", "{{", "}", "}}", "](", `]\(`)
+
+func sarifMessage(text string) sarifText { return sarifText{sarifEscaper.Replace(Plain(text))} }
+
+func renderSARIF(r result.Result, _ Options) ([]byte, error) {
+	d := newDigest(r, brief)
+	run := sarifRun{Results: d.sarifResults(), Invocations: []sarifInvocation{d.sarifInvocation()}}
+	// GitHub refuses a run without rules, so couldNotRun is always there.
+	rules := append([]result.Rule{couldNotRun}, collect(d.findings, func(f finding) result.Rule { return d.rule(f.Rule) })...)
+	run.Tool.Driver = sarifDriver{"driftgate", r.Version, collect(groupBy(rules, func(r result.Rule) string { return r.Name }), newSARIFRule)}
+	return encodeJSON(sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
+}
+
+func newSARIFRule(same []result.Rule) sarifRule {
+	rule := same[0]
+	describe := func(text string) sarifText {
+		return sarifText{brief.clip(sarifMessage(cmp.Or(text, rule.Title, rule.Name)).Text, sarifMaxDescription)}
+	}
+	return sarifRule{rule.Name, describe(rule.Title), describe(rule.Why), describe(rule.Mend)}
+}
+
+// sarifResults keeps existing findings, since code scanning closes an alert that a run leaves out.
+func (d digest) sarifResults() []sarifResult {
+	blockers := collect(d.blockers(), func(blocker string) sarifResult {
+		var first result.Target
+		if len(d.Targets) > 0 {
+			first = d.Targets[max(0, slices.IndexFunc(d.Targets, func(t result.Target) bool { return d.outcomeOf(t) == result.Incomplete }))]
+		}
+		return sarifResult{RuleID: couldNotRun.Name, Level: result.Error, Message: sarifMessage(blocker), Locations: sarifLocations(fileOf(first), 1)}
+	})
+	entries := where(append(d.entries(result.New), d.entries(result.Existing)...), d.worthAMark)
+	results := append(blockers, collect(entries, func(e entry) sarifResult {
+		state := "new"
+		if e.State == result.Existing {
+			state = "unchanged"
+		}
+		return sarifResult{e.Rule, e.Severity, sarifMessage(join("\n", e.title, e.body)), sarifLocations(e.file(), e.Line), state}
+	})...)
+	return results[:min(len(results), sarifMaxResults)]
+}
+
+func sarifLocations(file string, line int) []sarifLocation {
+	var location sarifLocation
+	// Two slashes would start a host name.
+	location.Physical.Artifact.URI = (&url.URL{Path: path.Clean(file)}).String()
+	location.Physical.Region.StartLine = max(line, 1)
+	return []sarifLocation{location}
+}
+
+func (d digest) sarifInvocation() sarifInvocation {
+	notify := func(level string, texts []string) []sarifNotification {
+		return collect(texts, func(text string) sarifNotification { return sarifNotification{level, sarifMessage(text)} })
+	}
+	return sarifInvocation{
+		Successful:    d.Outcome != result.Incomplete,
+		Notifications: slices.Concat(notify("error", d.blockers()), notify("warning", d.notChecked(false)), notify("note", d.notes())),
+	}
+}
