@@ -1,0 +1,221 @@
+package gitops
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	fluxkustomize "github.com/fluxcd/pkg/kustomize"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/resmap"
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+	"sigs.k8s.io/yaml"
+)
+
+// mountPoint is where kustomize sees a view. It is not "/", so that a path with too many ".." is outside it.
+const mountPoint = "/source"
+
+// Kustomize keeps its schema in unguarded package variables.
+var building sync.Mutex
+
+// build is one run of kustomize, and the file system that it sees: a view, read-only and without what is remote.
+type build struct {
+	// FileSystem is empty and in memory; it takes the calls that a build does not need.
+	filesys.FileSystem
+	index *index
+	view  view
+	// overlay holds the contents that replace a file's own.
+	overlay map[string][]byte
+	// read lists the checkout's files that went into the build.
+	read []string
+	// leftOut says what could not be followed, and broken which files had documents that do not parse.
+	leftOut []string
+	broken  []string
+	// refusal is kept here because kustomize takes a kustomization that it cannot read for one that is not there.
+	refusal error
+}
+
+func newBuild(x *index, v view) *build {
+	return &build{FileSystem: filesys.MakeFsInMemory(), index: x, view: v, overlay: map[string][]byte{}}
+}
+
+// run builds a folder as kustomize-controller does for flux, which is nil for a plain kustomize build.
+func (b *build) run(dir string, flux *unstructured.Unstructured) ([]object, error) {
+	file, ok := b.view.kustomizationIn(dir)
+	var data []byte
+	var err error
+	if ok {
+		b.read = append(b.read, b.view.origin(file))
+		data, err = b.view.read(file)
+	} else {
+		file = path.Join(dir, konfig.DefaultKustomizationFileName())
+		data, err = yaml.Marshal(types.Kustomization{Resources: b.resourcesIn(dir)})
+	}
+	if err == nil && flux != nil {
+		data, err = amend(data, *flux)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %s", b.view.origin(file), redact(err))
+	}
+	b.overlay[file] = data
+	resources, err := b.kustomize(dir)
+	if b.refusal != nil {
+		return nil, b.refusal
+	}
+	if err != nil {
+		return nil, fmt.Errorf("kustomize cannot build %s: %s", path.Dir(b.view.origin(file)), kustomizeCause(err))
+	}
+	return b.objects(dir, resources)
+}
+
+// resourcesIn lists what Flux applies from a folder with no kustomization.
+func (b *build) resourcesIn(dir string) []string {
+	var resources []string
+	for _, file := range b.view.filesIn(dir) {
+		resource := file
+		for at := path.Dir(file); at != dir && at != "."; at = path.Dir(at) {
+			if _, ok := b.view.kustomizationIn(at); ok {
+				resource = at
+			}
+		}
+		if strings.Contains("/"+relative(resource, dir), "/.") || resource == file && !b.isManifest(file) {
+			continue
+		}
+		if name := "./" + relative(resource, dir); !slices.Contains(resources, name) {
+			resources = append(resources, name)
+		}
+	}
+	return resources
+}
+
+func (b *build) isManifest(file string) bool {
+	if !isYAML(file) {
+		return false
+	}
+	parsed := b.index.manifests(b.view.origin(file))
+	return len(parsed.objects) > 0 || slices.ContainsFunc(parsed.broken, brokenDocument.isRelease)
+}
+
+// amend adds a Flux Kustomization's namespace, patches, images and components. Flux's generator wants a folder.
+func amend(kustomization []byte, flux unstructured.Unstructured) (amended []byte, err error) {
+	dir, err := os.MkdirTemp("", "driftgate-kustomize-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	if err := os.WriteFile(filepath.Join(dir, konfig.DefaultKustomizationFileName()), kustomization, 0o600); err != nil {
+		return nil, err
+	}
+	amended, _, _, err = fluxkustomize.NewGenerator(dir, flux).GenerateManifest(dir)
+	return amended, err
+}
+
+// kustomize has the options of Flux's Build, which would parse the Kubernetes schema anew for every folder.
+func (b *build) kustomize(dir string) (resources resmap.ResMap, err error) {
+	building.Lock()
+	defer building.Unlock()
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%v", cause)
+		}
+	}()
+	options := &krusty.Options{LoadRestrictions: types.LoadRestrictionsNone, PluginConfig: types.DisabledPluginConfig()}
+	return krusty.MakeKustomizer(options).Run(b, filepath.FromSlash(path.Join(mountPoint, dir)))
+}
+
+// kustomizeCause drops the chain of folders through which kustomize came to its error.
+func kustomizeCause(err error) string {
+	text := err.Error()
+	for _, step := range []string{"accumulating resources: ", "accumulation err="} {
+		if i := strings.LastIndex(text, step); i >= 0 {
+			text = text[i+len(step):]
+		}
+	}
+	return strings.ReplaceAll(redact(errors.New(text)), mountPoint+"/", "")
+}
+
+func (b *build) objects(dir string, resources resmap.ResMap) ([]object, error) {
+	var objects []object
+	for _, resource := range resources.Resources() {
+		origin, err := resource.GetOrigin()
+		if err != nil {
+			return nil, err
+		}
+		file := dir
+		if origin != nil {
+			file = path.Join(dir, filepath.ToSlash(origin.Path+origin.ConfiguredIn))
+		}
+		file = b.view.origin(file)
+		err = resource.SetOrigin(nil)
+		data, marshalErr := resource.MarshalJSON()
+		o, objectErr := newObject(file, data)
+		if err := errors.Join(err, marshalErr, objectErr); err != nil {
+			return nil, fmt.Errorf("%s: %s", file, redact(err))
+		}
+		if o.leadsToRelease() {
+			o.trail = b.filesAbout(o)
+		}
+		objects = append(objects, o)
+	}
+	return objects, nil
+}
+
+// filesAbout lists the build's kustomizations above the object, and the files that patch it by name.
+func (b *build) filesAbout(o object) []string {
+	return slices.DeleteFunc(slices.Clone(b.read), func(file string) bool {
+		if isKustomizationFile(file) {
+			return !slices.Contains(b.index.reach(file), o.file)
+		}
+		return !slices.ContainsFunc(b.index.parsed[file].objects, func(p object) bool { return p.kind == o.kind && p.name == o.name })
+	})
+}
+
+func unmount(mounted string) (string, error) {
+	name := path.Clean(filepath.ToSlash(mounted))
+	if !within(name, mountPoint) {
+		return "", errors.New("the path is outside the repository")
+	}
+	return relative(name, mountPoint), nil
+}
+
+// CleanedAbs splits a path into its folder and, for a file, its name.
+func (b *build) CleanedAbs(mounted string) (filesys.ConfirmedDir, string, error) {
+	name, err := unmount(mounted)
+	switch {
+	case err != nil:
+		return "", "", err
+	case b.view.isDir(name):
+		return filesys.ConfirmedDir(filepath.Clean(mounted)), "", nil
+	case b.view.exists(name):
+		return filesys.ConfirmedDir(filepath.Dir(mounted)), filepath.Base(mounted), nil
+	}
+	return "", "", fmt.Errorf("%s: %w", name, fs.ErrNotExist)
+}
+
+// ReadFile is kustomize's only way to a file's contents.
+func (b *build) ReadFile(mounted string) ([]byte, error) {
+	name, err := unmount(mounted)
+	if err != nil {
+		return nil, err
+	}
+	data, replaced := b.overlay[name]
+	if !replaced {
+		if data, err = b.view.read(name); err != nil {
+			return nil, err
+		}
+	}
+	b.read = append(b.read, b.view.origin(name))
+	if isKustomizationFile(name) {
+		return b.offline(name, data)
+	}
+	return data, refuseAliasBomb(name, data)
+}

@@ -1,0 +1,128 @@
+package gitops
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/gobwas/glob"
+	"sigs.k8s.io/kustomize/api/konfig"
+)
+
+const maxFileSize = 32 << 20
+
+// checkout reads files by slash-separated paths, and nothing outside its root, even through a link.
+type checkout struct {
+	root *os.Root
+}
+
+func (c checkout) read(name string) ([]byte, error) {
+	info, err := c.root.Stat(name)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("%s: %w", name, fs.ErrNotExist)
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular() || info.Size() > maxFileSize:
+		return nil, fmt.Errorf("%s is not a regular file of at most %d MiB", name, maxFileSize>>20)
+	}
+	data, err := c.root.ReadFile(name)
+	return bytes.TrimPrefix(data, []byte("\ufeff")), err
+}
+
+func (c checkout) exists(name string) bool {
+	_, err := c.root.Stat(name)
+	return err == nil
+}
+
+func (c checkout) isDir(name string) bool {
+	info, err := c.root.Stat(name)
+	return err == nil && info.IsDir()
+}
+
+func (c checkout) isChart(dir string) bool { return c.exists(path.Join(dir, "Chart.yaml")) }
+
+// walk lists what is at and below start in lexical order, without .git and what cannot be read.
+func (c checkout) walk(start string, skip func(name string) bool) (files, dirs []string) {
+	_ = fs.WalkDir(c.root.FS(), start, func(name string, entry fs.DirEntry, err error) error {
+		skipped := err != nil || name != start && (entry.Name() == ".git" || skip != nil && skip(name))
+		switch {
+		case skipped && entry != nil && entry.IsDir():
+			return fs.SkipDir
+		case skipped:
+		case entry.IsDir():
+			dirs = append(dirs, name)
+		default:
+			files = append(files, name)
+		}
+		return nil
+	})
+	return files, dirs
+}
+
+// glob lists the files and folders that match a pattern, in which ** crosses folders.
+func (c checkout) glob(pattern string) (files, dirs []string, err error) {
+	matches, err := matcher(pattern)
+	if err != nil {
+		return nil, nil, err
+	}
+	files, dirs = c.walk(fixedPrefix(pattern), nil)
+	misses := func(name string) bool { return !matches(name) }
+	return slices.DeleteFunc(files, misses), slices.DeleteFunc(dirs, misses), nil
+}
+
+func matcher(pattern string) (func(string) bool, error) {
+	deep, err := glob.Compile(pattern, '/')
+	// **/ also stands for no folder at all.
+	flat, flatErr := glob.Compile(strings.ReplaceAll(pattern, "**/", ""), '/')
+	if err != nil || flatErr != nil {
+		return nil, fmt.Errorf("%q is not a valid glob", pattern)
+	}
+	return func(name string) bool { return deep.Match(name) || flat.Match(name) }, nil
+}
+
+const globCharacters = "*?[{"
+
+// fixedPrefix is the part of a pattern above its first wildcard.
+func fixedPrefix(pattern string) string {
+	if i := strings.IndexAny(pattern, globCharacters); i >= 0 {
+		return path.Dir(pattern[:i] + "x")
+	}
+	return pattern
+}
+
+// baseFor finds the folder from which a path that a manifest gives for "its repository" exists.
+// That is the root, or else a folder above the manifest, for a repository kept inside another.
+func (c checkout) baseFor(manifest, name string) (string, bool) {
+	base := "."
+	for part := range strings.SplitSeq(manifest, "/") {
+		if c.exists(path.Join(base, name)) {
+			return base, true
+		}
+		base = path.Join(base, part)
+	}
+	return ".", false
+}
+
+func within(name, dir string) bool {
+	return dir == "." || name == dir || strings.HasPrefix(name, dir+"/")
+}
+
+// relative is name without the folder dir that holds it.
+func relative(name, dir string) string {
+	if name == dir {
+		return "."
+	}
+	return strings.TrimPrefix(name, dir+"/")
+}
+
+func isYAML(name string) bool { return path.Ext(name) == ".yaml" || path.Ext(name) == ".yml" }
+
+func isKustomizationFile(name string) bool {
+	return slices.Contains(konfig.RecognizedKustomizationFileNames(), path.Base(name))
+}

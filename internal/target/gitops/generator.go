@@ -1,0 +1,153 @@
+package gitops
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+)
+
+// parameters fill an ApplicationSet's template once.
+type parameters = map[string]any
+
+// generator has the fields of the list and the git generator.
+type generator struct {
+	Template values `json:"template"`
+
+	Elements     []parameters `json:"elements"`
+	ElementsYAML string       `json:"elementsYaml"`
+
+	RepoURL         string            `json:"repoURL"`
+	Directories     []pathPattern     `json:"directories"`
+	Files           []pathPattern     `json:"files"`
+	PathParamPrefix string            `json:"pathParamPrefix"`
+	Values          map[string]string `json:"values"`
+}
+
+type pathPattern struct {
+	Path    string `json:"path"`
+	Exclude bool   `json:"exclude"`
+}
+
+func (g generator) list() ([]parameters, error) {
+	var more []parameters
+	if err := yaml.Unmarshal([]byte(g.ElementsYAML), &more); err != nil {
+		return nil, fmt.Errorf("elementsYaml is not a list of maps: %s", redact(err))
+	}
+	return slices.Concat(g.Elements, more), nil
+}
+
+func (a argo) git(g generator, manifest string, t templater) ([]parameters, error) {
+	isFiles := len(g.Directories) == 0
+	base, matches, err := a.match(g, manifest, isFiles)
+	if err != nil {
+		return nil, err
+	}
+	if len(matches) == 0 {
+		return nil, skipf("its git generator matches nothing in this checkout; it reads %s", publicURL(g.RepoURL))
+	}
+	var sets []parameters
+	for _, match := range matches {
+		contents := []parameters{{}}
+		if isFiles {
+			if contents, err = a.parametersIn(path.Join(base, match)); err != nil {
+				return sets, err
+			}
+		}
+		for _, content := range contents {
+			p := parameters{}
+			maps.Copy(p, content)
+			maps.Copy(p, pathParameters(match, isFiles, g.PathParamPrefix, t.goTemplate))
+			extra := values{}
+			for key, text := range g.Values {
+				if extra[key], err = t.render(text, p); err != nil {
+					return sets, fmt.Errorf("the generator's value %s does not render: %s", key, redact(err))
+				}
+			}
+			if len(extra) > 0 {
+				p["values"] = extra
+			}
+			sets = append(sets, p)
+		}
+	}
+	return sets, nil
+}
+
+// match lists the generator's folders or files, relative to base.
+func (a argo) match(g generator, manifest string, isFiles bool) (base string, matches []string, err error) {
+	patterns := g.Directories
+	if isFiles {
+		patterns = g.Files
+	}
+	included := map[string]bool{}
+	for i, pattern := range patterns {
+		if i == 0 {
+			base, _ = a.baseFor(manifest, fixedPrefix(pattern.Path))
+		}
+		glob := path.Join(base, pattern.Path)
+		if isFiles {
+			// By default Argo CD gives the pattern to git ls-files, whose * crosses folders.
+			glob = strings.ReplaceAll(strings.ReplaceAll(glob, "**", "*"), "*", "**")
+		}
+		files, found, err := a.glob(glob)
+		if err != nil {
+			return "", nil, err
+		}
+		if isFiles {
+			found = files
+		}
+		for _, name := range found {
+			name = relative(name, base)
+			if isIn, seen := included[name]; (isIn || !seen) && (isFiles || !strings.Contains("/"+name, "/.")) {
+				included[name] = !pattern.Exclude
+			}
+		}
+	}
+	maps.DeleteFunc(included, func(_ string, isIn bool) bool { return !isIn })
+	return base, slices.Sorted(maps.Keys(included)), nil
+}
+
+func (a argo) parametersIn(file string) ([]parameters, error) {
+	data, err := a.read(file)
+	if err != nil {
+		return nil, err
+	}
+	var one parameters
+	if err = yaml.Unmarshal(data, &one); err == nil {
+		return []parameters{one}, nil
+	}
+	var many []parameters
+	if yaml.Unmarshal(data, &many) != nil {
+		return nil, fmt.Errorf("%s is neither a map nor a list of maps: %s", file, redact(err))
+	}
+	return many, nil
+}
+
+func pathParameters(match string, isFile bool, prefix string, goTemplate bool) parameters {
+	dir, fields := match, values{}
+	if isFile {
+		dir = path.Dir(match)
+		fields["filename"], fields["filenameNormalized"] = path.Base(match), normalize(path.Base(match))
+	}
+	fields["basename"], fields["basenameNormalized"] = path.Base(dir), normalize(path.Base(dir))
+	segments := strings.Split(dir, "/")
+	p := parameters{"path": fields}
+	if goTemplate {
+		fields["path"], fields["segments"] = dir, segments
+	} else {
+		p["path"] = dir
+		for key, value := range fields {
+			p["path."+key] = value
+		}
+		for i, segment := range segments {
+			p[fmt.Sprintf("path[%d]", i)] = segment
+		}
+	}
+	if prefix != "" {
+		return parameters{prefix: p}
+	}
+	return p
+}

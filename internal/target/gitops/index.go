@@ -1,0 +1,151 @@
+package gitops
+
+import (
+	"bytes"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/types"
+)
+
+var (
+	// These folders hold other people's files or samples. "test" is missing: it often names an environment.
+	foreignFolders = []string{"node_modules", "vendor", "testdata", "fixtures", "tests", "e2e", "examples", "docs"}
+	chartFolders   = []string{"templates", "ci", "charts", "crds", "files", "unittests", "test"}
+
+	releaseKindLine = regexp.MustCompile(`(?m)^kind: *["']?(HelmRelease|Application|ApplicationSet)["']?\s*(#.*)?$`)
+)
+
+// index knows the manifests of a checkout as they are written, before any kustomization.
+type index struct {
+	checkout
+	// files are the YAML files that may be manifests, sorted.
+	files []string
+	// parsed holds those that mention Flux or Argo CD, and others once they are asked for.
+	parsed map[string]manifests
+	// uses maps a kustomization file to the manifests and kustomization files that it names.
+	uses map[string][]string
+	// partial holds the files that some kustomization names, and components: none is applied alone.
+	partial map[string]bool
+}
+
+func newIndex(c checkout) *index {
+	return &index{checkout: c, parsed: map[string]manifests{}, uses: map[string][]string{}, partial: map[string]bool{}}
+}
+
+func (x *index) add(start string) {
+	files, _ := x.walk(start, x.holdsNoManifests)
+	for _, file := range files {
+		if !isYAML(file) && !isKustomizationFile(file) && file != start {
+			continue
+		}
+		if i, known := slices.BinarySearch(x.files, file); !known {
+			x.files = slices.Insert(x.files, i, file)
+			x.examine(file)
+		}
+	}
+}
+
+func (x *index) holdsNoManifests(name string) bool {
+	base := path.Base(name)
+	if strings.HasPrefix(base, ".") || slices.Contains(foreignFolders, base) {
+		return true
+	}
+	return (slices.Contains(chartFolders, base) || strings.HasPrefix(base, "values")) && x.isChart(path.Dir(name))
+}
+
+func (x *index) examine(file string) {
+	data, err := x.read(file)
+	switch {
+	case err != nil:
+	case isKustomizationFile(file) && !bytes.Contains(data, []byte(kustomizationKind.Group+"/v")):
+		x.link(file, data)
+	case mentionsGitOps(data):
+		x.parsed[file] = parseManifests(file, data)
+		// A kustomization that patches Flux's Kustomizations mentions them, and is not one.
+		if isKustomizationFile(file) && !x.declaresRelease(file) {
+			x.link(file, data)
+		}
+	}
+}
+
+func mentionsGitOps(data []byte) bool {
+	return bytes.Contains(data, []byte("fluxcd.")) || bytes.Contains(data, []byte("argoproj.io/v"))
+}
+
+func (x *index) link(file string, data []byte) {
+	var k types.Kustomization
+	x.uses[file] = nil
+	if k.Unmarshal(data) != nil {
+		// Its build will say what is wrong. Until then it stands for what lies beside it.
+		x.uses[file], _ = x.walk(path.Dir(file), nil)
+		x.uses[file] = slices.DeleteFunc(x.uses[file], func(name string) bool { return name == file || path.Dir(name) != path.Dir(file) })
+	}
+	k.FixKustomization()
+	x.partial[file] = x.partial[file] || k.Kind == types.ComponentKind
+	names := slices.Concat(k.Resources, k.Components, k.Transformers, k.Generators)
+	for _, patch := range slices.Concat(k.Patches, k.PatchesJson6902) { //nolint:staticcheck // Repositories still use it.
+		names = append(names, patch.Path)
+	}
+	for _, patch := range k.PatchesStrategicMerge { //nolint:staticcheck // Repositories still use it.
+		names = append(names, string(patch))
+	}
+	for _, name := range names {
+		used := path.Join(path.Dir(file), name)
+		if nested, ok := (view{checkout: x.checkout, base: "."}).kustomizationIn(used); ok {
+			used = nested
+		}
+		if name != "" && used != file {
+			x.uses[file] = append(x.uses[file], used)
+		}
+	}
+	for _, used := range x.uses[file] {
+		x.partial[used] = true
+	}
+}
+
+// manifests parses a file once.
+func (x *index) manifests(file string) manifests {
+	parsed, ok := x.parsed[file]
+	if !ok {
+		if data, err := x.read(file); err == nil {
+			parsed = parseManifests(file, data)
+		}
+		x.parsed[file] = parsed
+	}
+	return parsed
+}
+
+func (x *index) declaresRelease(file string) bool {
+	parsed := x.parsed[file]
+	return slices.ContainsFunc(parsed.objects, object.leadsToRelease) || slices.ContainsFunc(parsed.broken, brokenDocument.isRelease)
+}
+
+func (d brokenDocument) isRelease() bool {
+	return releaseKindLine.Match(d.text) && mentionsGitOps(d.text) || bytes.Contains(d.text, []byte("apiVersion: "+kustomizationKind.Group))
+}
+
+// reach lists a file and all that it uses, directly or not.
+func (x *index) reach(file string) []string {
+	reached, seen := []string{file}, map[string]bool{file: true}
+	for i := 0; i < len(reached); i++ {
+		for _, used := range x.uses[reached[i]] {
+			if !seen[used] {
+				seen[used] = true
+				reached = append(reached, used)
+			}
+		}
+	}
+	return reached
+}
+
+// objects lists every object in the files that mention Flux or Argo CD.
+func (x *index) objects() []object {
+	var all []object
+	for _, file := range x.files {
+		all = append(all, x.parsed[file].objects...)
+	}
+	return all
+}

@@ -1,0 +1,136 @@
+package gitops
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	yamlv3 "go.yaml.in/yaml/v3"
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/yaml"
+)
+
+var (
+	// remoteBase covers all that kustomize would clone or download, for which it has no switch.
+	remoteBase = regexp.MustCompile(`(?i)://|^(git::|https?:|[a-z][a-z0-9-]*@|github\.com[:/])`)
+	remoteFile = regexp.MustCompile(`(?i)^([^=\n]*=)?https?:`)
+	// fileKeys are the keys of a kustomization or a built-in plugin under which kustomize loads a file.
+	fileKeys = []string{"path", "paths", "files", "envs", "env", "crds", "configurations", "patchesstrategicmerge", "targetfilepath"}
+	// urlSecrets is a URL's user, password and query.
+	urlSecrets = regexp.MustCompile(`[^/]*@|\?.*`)
+)
+
+func publicURL(url string) string { return urlSecrets.ReplaceAllString(url, "") }
+
+// offline rewrites a kustomization so that its build downloads nothing and runs nothing.
+func (b *build) offline(file string, data []byte) ([]byte, error) {
+	var k types.Kustomization
+	if err := k.Unmarshal(data); err != nil {
+		return nil, b.refuse(file, redact(err))
+	}
+	k.FixKustomization()
+	dir := path.Dir(file)
+	isRemote := func(name string) bool {
+		return b.leaveOutIf(remoteBase.MatchString(name), file, "the remote base "+publicURL(name))
+	}
+	isForeign := func(plugin string) bool {
+		return b.leaveOutIf(!b.isBuiltin(dir, plugin), file, "a plugin that is not a built-in one in a local file")
+	}
+	k.Resources, k.Components = slices.DeleteFunc(k.Resources, isRemote), slices.DeleteFunc(k.Components, isRemote)
+	k.Generators, k.Transformers = slices.DeleteFunc(k.Generators, isForeign), slices.DeleteFunc(k.Transformers, isForeign)
+	b.leaveOutIf(len(k.HelmCharts) > 0, file, "its helmCharts")
+	k.HelmCharts, k.HelmChartInflationGenerator, k.Validators = nil, nil, nil
+	// Besides naming each object's file, this keeps a kustomization that has lost everything from being empty.
+	k.BuildMetadata = []string{types.OriginAnnotations}
+	for _, resource := range k.Resources {
+		b.dropBrokenDocuments(path.Join(dir, resource))
+	}
+	rewritten, err := json.Marshal(k)
+	if err == nil && loadsRemoteFile(rewritten) {
+		b.leaveOutIf(true, file, "a remote file")
+		return nil, b.refuse(file, "it needs a remote file")
+	}
+	if err != nil {
+		return nil, err
+	}
+	return yaml.JSONToYAML(rewritten)
+}
+
+func (b *build) refuse(file, cause string) error {
+	b.refusal = fmt.Errorf("%s: %s", b.view.origin(file), cause)
+	return b.refusal
+}
+
+func (b *build) leaveOutIf(condition bool, file, what string) bool {
+	if reason := b.view.origin(file) + ": " + what; condition && !slices.Contains(b.leftOut, reason) {
+		b.leftOut = append(b.leftOut, reason)
+	}
+	return condition
+}
+
+// isBuiltin takes a plugin's configuration, inline or as a file's name.
+func (b *build) isBuiltin(dir, plugin string) bool {
+	data := []byte(plugin)
+	if len(parseManifests("", data).objects) == 0 {
+		var err error
+		if data, err = b.view.read(path.Join(dir, plugin)); err != nil || remoteBase.MatchString(plugin) {
+			return false
+		}
+	}
+	parsed := parseManifests("", data)
+	return len(parsed.objects) > 0 && len(parsed.broken) == 0 && !slices.ContainsFunc(parsed.objects, func(o object) bool {
+		header, err := decode[types.TypeMeta](o)
+		return err != nil || header.APIVersion != konfig.BuiltinPluginApiVersion || strings.HasPrefix(o.kind.Kind, "HelmChart") || loadsRemoteFile(o.json)
+	})
+}
+
+func loadsRemoteFile(data []byte) bool {
+	var content any
+	return json.Unmarshal(data, &content) != nil || hasRemoteFile("", content)
+}
+
+func hasRemoteFile(key string, content any) bool {
+	switch content := content.(type) {
+	case string:
+		return slices.Contains(fileKeys, key) && remoteFile.MatchString(content)
+	case []any:
+		return slices.ContainsFunc(content, func(item any) bool { return hasRemoteFile(key, item) })
+	case map[string]any:
+		for key, item := range content {
+			// Keys are matched as encoding/json does, whatever their case.
+			if hasRemoteFile(strings.ToLower(strings.ToUpper(key)), item) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (b *build) dropBrokenDocuments(file string) {
+	origin := b.view.origin(file)
+	if parsed := b.index.manifests(origin); len(parsed.broken) > 0 {
+		b.overlay[file] = parsed.sound
+		b.broken = append(b.broken, origin)
+	}
+}
+
+// refuseAliasBomb guards kustomize, which expands aliases without a limit.
+func refuseAliasBomb(name string, data []byte) error {
+	if !bytes.ContainsRune(data, '&') || !bytes.ContainsRune(data, '*') {
+		return nil
+	}
+	for decoder := yamlv3.NewDecoder(bytes.NewReader(data)); ; {
+		var content any
+		if err := decoder.Decode(&content); err != nil {
+			if text := err.Error(); strings.Contains(text, "excessive aliasing") || strings.Contains(text, "contains itself") {
+				return fmt.Errorf("%s: %s", name, redact(err))
+			}
+			return nil
+		}
+	}
+}

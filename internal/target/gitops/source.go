@@ -1,0 +1,94 @@
+package gitops
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+const (
+	gitRepository    = "GitRepository"
+	ociRepository    = "OCIRepository"
+	helmRepository   = "HelmRepository"
+	externalArtifact = "ExternalArtifact"
+)
+
+// source holds the fields of Flux's GitRepository, OCIRepository and HelmRepository that say what is fetched.
+type source struct {
+	Spec struct {
+		URL string `json:"url"`
+		Ref struct {
+			Tag    string `json:"tag"`
+			SemVer string `json:"semver"`
+			Digest string `json:"digest"`
+			Commit string `json:"commit"`
+		} `json:"ref"`
+	} `json:"spec"`
+}
+
+// findSource falls back on the rest of the repository, if all sources of that name there agree.
+func (c *cluster) findSource(referrer object, kind, namespace, name string) (object, error) {
+	groupKind := schema.GroupKind{Group: sourceGroup, Kind: kind}
+	namespace = cmp.Or(namespace, referrer.effectiveNamespace())
+	if o, ok := c.find(referrer, groupKind, namespace, name); ok {
+		return o, nil
+	}
+	matches := slices.DeleteFunc(c.index.objects(), func(o object) bool {
+		return o.kind != groupKind || o.name != name || o.namespace != "" && referrer.namespace != "" && o.namespace != namespace
+	})
+	if len(matches) == 0 || slices.ContainsFunc(matches, func(o object) bool { return !bytes.Equal(o.json, matches[0].json) }) {
+		return object{}, skipf("its source, %s %s/%s, is not among the manifests applied with it", kind, namespace, name)
+	}
+	return matches[0], nil
+}
+
+func (c *cluster) sourceOf(referrer object, kind, namespace, name string) (source, error) {
+	o, err := c.findSource(referrer, kind, namespace, name)
+	if err != nil {
+		return source{}, err
+	}
+	s, err := decode[source](o)
+	if err == nil && s.Spec.URL == "" {
+		err = errors.New("it has no spec.url")
+	}
+	if err != nil {
+		return source{}, o.orUnknown(fmt.Errorf("%s in %s: %w", o, o.file, err))
+	}
+	if len(o.unknown) > 0 {
+		return source{}, skipf("its source %s cannot be read without %s", o, strings.Join(o.unknown, ", "))
+	}
+	return s, nil
+}
+
+// sourceView gives a source's files if it is this checkout. An exported base has no remotes to compare with,
+// so it is when Flux was bootstrapped from it or, failing that knowledge, when the wanted path is here.
+func (c *cluster) sourceView(referrer object, ref helmv2.CrossNamespaceObjectReference, wanted string) (view, error) {
+	if ref.Kind == externalArtifact {
+		return c.artifact(cmp.Or(ref.Namespace, referrer.effectiveNamespace()), ref.Name)
+	}
+	base, isHere := c.baseFor(referrer.file, wanted)
+	isHere = isHere && (wanted != "." || c.isChart(base))
+	named, namedErr := c.sourceOf(referrer, ref.Kind, ref.Namespace, ref.Name)
+	if own, err := c.sourceOf(referrer, ref.Kind, bootstrapName, bootstrapName); err == nil && namedErr == nil {
+		isHere = repositoryKey(own.Spec.URL) == repositoryKey(named.Spec.URL)
+	}
+	if !isHere && ref.Name != bootstrapName {
+		return view{}, skipf("%s is in %s %s, which is not this repository", wanted, ref.Kind, ref.Name)
+	}
+	return view{checkout: c.checkout, base: base}, nil
+}
+
+// repositoryKey is the same for the HTTPS and SSH addresses of one repository.
+func repositoryKey(url string) string {
+	if _, rest, ok := strings.Cut(url, "://"); ok {
+		url = rest
+	}
+	url = strings.Replace(strings.ToLower(publicURL(url)), ":", "/", 1)
+	return strings.TrimSuffix(strings.TrimSuffix(url, "/"), ".git")
+}

@@ -1,0 +1,112 @@
+package gitops
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fluxcd/pkg/envsubst"
+	fluxkustomize "github.com/fluxcd/pkg/kustomize"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/yaml"
+)
+
+// variables are a Kustomization's postBuild variables.
+type variables struct {
+	values map[string]string
+	// active is whether Flux substitutes at all.
+	active bool
+	// incomplete is whether a ConfigMap or Secret that cannot be read may set more of them.
+	incomplete bool
+	// inherited is what the Kustomization itself was made without.
+	inherited []string
+}
+
+func (c *cluster) variables(k *kustomization, built []object) variables {
+	postBuild := k.spec.PostBuild
+	v := variables{values: map[string]string{}, inherited: k.unknown}
+	known := cluster{objects: slices.Concat(c.objects, built)}
+	for _, ref := range postBuild.SubstituteFrom {
+		o, found := known.find(k.object, schema.GroupKind{Kind: ref.Kind}, "", ref.Name)
+		data, err := dataOf(o)
+		v.incomplete = v.incomplete || !found || err != nil
+		for name, value := range data {
+			v.values[name] = value
+			if isEncrypted(value) {
+				delete(v.values, name)
+				v.incomplete = true
+			}
+		}
+	}
+	for name, value := range postBuild.Substitute {
+		v.values[name] = value
+	}
+	v.active = len(v.values) > 0 || v.incomplete || postBuild.Strategy == "Always"
+	return v
+}
+
+func (v variables) substitute(o object) (object, error) {
+	if !v.active || !bytes.Contains(o.json, []byte("$")) {
+		return o, nil
+	}
+	var res resource.Resource
+	settings := unstructured.Unstructured{Object: map[string]any{}}
+	if err := unstructured.SetNestedStringMap(settings.Object, v.values, "spec", "postBuild", "substitute"); err != nil {
+		return o, err
+	}
+	if err := res.UnmarshalJSON(o.json); err != nil {
+		return o, err
+	}
+	substituted, err := fluxkustomize.SubstituteVariables(context.Background(), nil, settings, &res,
+		fluxkustomize.SubstituteWithDryRun(true), fluxkustomize.SubstituteWithAlways(true))
+	if err == nil && substituted == nil {
+		return o, nil // The object opts out.
+	}
+	o.unknown = v.unknownIn(o)
+	var changed object
+	if err == nil {
+		changed.json, err = substituted.MarshalJSON()
+	}
+	if err == nil {
+		changed, err = newObject(o.file, changed.json)
+	}
+	if err != nil {
+		return o, o.orUnknown(fmt.Errorf("postBuild substitution fails: %s", redact(err)))
+	}
+	o.name, o.namespace, o.json = changed.name, changed.namespace, changed.json
+	return o, nil
+}
+
+func (v variables) unknownIn(o object) []string {
+	text, _ := yaml.JSONToYAML(o.json) // It came from YAML.
+	var unknown []string
+	_, _ = envsubst.Eval(string(text), func(name string) (string, bool) {
+		value, isSet := v.values[name]
+		switch {
+		case isSet && o.owner.passesOn(name):
+			unknown = append(unknown, v.inherited...)
+		case !isSet && (v.incomplete || lacksDefault(text, name)):
+			unknown = append(unknown, "the postBuild variable "+name)
+		}
+		return value, true
+	})
+	slices.Sort(unknown)
+	return slices.Compact(unknown)
+}
+
+func lacksDefault(text []byte, name string) bool {
+	return regexp.MustCompile(`\$\{` + regexp.QuoteMeta(name) + `(\}|[^-=:\w]|:[^-=])`).Match(text)
+}
+
+// passesOn reports whether the Kustomization may have filled a variable from one of its own owner's.
+func (k *kustomization) passesOn(name string) bool {
+	_, inline := k.spec.PostBuild.Substitute[name]
+	return inline && len(k.unknown) > 0
+}
+
+func isEncrypted(value string) bool { return strings.Contains(value, "ENC[AES256_GCM,") }
