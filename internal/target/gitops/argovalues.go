@@ -8,6 +8,8 @@ import (
 	"os"
 	"path"
 	"strings"
+
+	helmvalues "github.com/driftgate/driftgate/internal/target/values"
 )
 
 type argoHelm struct {
@@ -66,7 +68,7 @@ func (v argoValues) resolve(helm *argoHelm) error {
 	if len(helm.ValuesObject) > 0 && string(helm.ValuesObject) != "null" {
 		field, inline = "helm.valuesObject", helm.ValuesObject
 	}
-	given, err := parseValues(field, inline)
+	given, err := helmvalues.Parse(field, inline)
 	if err != nil {
 		return err
 	}

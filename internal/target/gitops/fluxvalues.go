@@ -13,6 +13,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	helmvalues "github.com/driftgate/driftgate/internal/target/values"
 )
 
 const secretKind = "Secret"
@@ -48,7 +50,7 @@ func (c *cluster) resolveValues(r *release, hr *helmv2.HelmRelease) error {
 	inline := values{}
 	if hr.Spec.Values != nil {
 		var err error
-		if inline, err = parseValues("spec.values", hr.Spec.Values.Raw); err != nil {
+		if inline, err = helmvalues.Parse("spec.values", hr.Spec.Values.Raw); err != nil {
 			return err
 		}
 	}

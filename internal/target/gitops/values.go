@@ -1,13 +1,12 @@
 package gitops
 
 import (
-	"bytes"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
 
-	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	helmvalues "github.com/driftgate/driftgate/internal/target/values"
 )
 
 // values is a tree of Helm values.
@@ -18,15 +17,7 @@ func readValues(read func(string) ([]byte, error), name string) (values, error) 
 	if err != nil {
 		return nil, fmt.Errorf("values file %w", err)
 	}
-	return parseValues(name, data)
-}
-
-func parseValues(name string, data []byte) (values, error) {
-	parsed, err := loader.LoadValues(bytes.NewReader(data))
-	if err != nil {
-		return nil, fmt.Errorf("%s is not a YAML map of values: %s", name, redact(err))
-	}
-	return parsed, nil
+	return helmvalues.Parse(name, data)
 }
 
 // replacing gives the values that turn a chart's own defaults into wanted. Helm drops a default that is set to null.

@@ -1,0 +1,30 @@
+# Settings for driftgate. Every key is optional, and flags win.
+version: 1
+{{- if .ChartTesting}}
+
+# The charts to check come from ct.yaml.
+{{- end}}
+{{- if .Releases}}
+
+# Each HelmRelease and Application is checked under its own settings.
+{{- end}}
+{{- if or .Charts (not .Releases)}}
+
+# Charts are tried under all four reconcilers, and what holds for only some is a warning.
+# Name those that install yours, and it becomes an error.
+# reconcilers: [helm4, flux]
+
+# Each ci/*-values.yaml in a chart is checked. To check other values:
+# targets:
+#   - name: production
+#     chart: charts/web
+#     values: [deploy/production.yaml]
+{{- end}}
+
+failOn: error
+
+# To accept a finding:
+# waivers:
+#   - rule: leftovers
+#     object: Secret/web
+#     reason: It holds the key to the backups.
