@@ -35,16 +35,16 @@ jobs:
           reconciler: helm4
           cluster: kind
           kind-config: kind-config/${{ matrix.kind-config }}.yaml
-          output: json=${{ runner.temp }}/result.json
       - name: Compare with want.json
         env:
           OUTCOME: ${{ steps.driftgate.outcome }}
           WANT_OUTCOME: ${{ matrix.outcome }}
+          RESULT: ${{ steps.driftgate.outputs.json-file }}
           WANT: fixtures/${{ matrix.fixture }}/want.json
         run: |
           test "$OUTCOME" = "$WANT_OUTCOME"
           jq --exit-status --slurpfile want "$WANT" '
             ([.targets[].findings[]? | select(.state != "fixed") | .rule] | unique) - ["drift-stuck", "drift-survives"]
-            == $want[0].want.helm4 and .passed == $want[0].passed' "$RUNNER_TEMP/result.json"
+            == $want[0].want.helm4 and .passed == $want[0].passed' "$RESULT"
       - name: No cluster is left
         run: test -z "$(docker ps --all --quiet --filter label=io.x-k8s.kind.cluster)"
