@@ -14,6 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
+
+	helmvalues "github.com/driftgate/driftgate/internal/target/values"
 )
 
 const sourceGroup = "source.toolkit.fluxcd.io"
@@ -129,6 +131,9 @@ func parseManifests(file string, data []byte) manifests {
 }
 
 func parseDocument(file string, text []byte) ([]object, error) {
+	if err := helmvalues.CheckAliases(text); err != nil {
+		return nil, err
+	}
 	// This parser, which is kustomize's, refuses repeated keys; the next reads scalars as Kubernetes does.
 	var content any
 	if err := yamlv3.Unmarshal(text, &content); err != nil {
