@@ -12,3 +12,48 @@ func PodTemplatePath(obj *unstructured.Unstructured) []string {
 	}
 	return nil
 }
+
+// PodSpec returns the spec in an object's pod template; nil if it has none.
+func PodSpec(obj *unstructured.Unstructured) map[string]any {
+	path := PodTemplatePath(obj)
+	if path == nil {
+		return nil
+	}
+	return Map(obj.Object, append(path, "spec")...)
+}
+
+// Containers returns the init containers and containers of an object's pod template.
+func Containers(obj *unstructured.Unstructured) []map[string]any {
+	spec := PodSpec(obj)
+	return append(Items(spec, "initContainers"), Items(spec, "containers")...)
+}
+
+// Replicas returns spec.replicas, and whether it is set.
+func Replicas(obj *unstructured.Unstructured) (int64, bool) {
+	replicas, found, _ := unstructured.NestedInt64(obj.Object, "spec", "replicas")
+	return replicas, found
+}
+
+// Rolls reports whether the object replaces running pods when its pod template changes.
+// A Job, a CronJob and a ReplicaSet do not, nor does a workload that is paused, empty or OnDelete.
+func Rolls(obj *unstructured.Unstructured) bool {
+	switch obj.GetKind() {
+	case "Deployment", "StatefulSet", "DaemonSet", "Rollout", "DeploymentConfig", "CloneSet":
+	default:
+		return false
+	}
+	replicas, scales := Replicas(obj)
+	partition, _, _ := unstructured.NestedInt64(obj.Object, "spec", "updateStrategy", "rollingUpdate", "partition")
+	paused, _, _ := unstructured.NestedBool(obj.Object, "spec", "paused")
+	return PodTemplatePath(obj) != nil && !paused && (!scales || replicas > partition) &&
+		Text(obj.Object, "spec", "updateStrategy", "type") != "OnDelete"
+}
+
+// RestartCauses returns the changes between two states of an object that replace its pods.
+func RestartCauses(before, after *unstructured.Unstructured) Changes {
+	if before == nil || after == nil || !Rolls(after) {
+		return nil
+	}
+	template := PathOf(PodTemplatePath(after)...)
+	return Diff(before, after).Where(func(c Change) bool { return c.Path.Within(template) })
+}

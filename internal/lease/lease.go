@@ -1,0 +1,134 @@
+// Package lease is one target's and one reconciler's use of a cluster.
+//
+// Every request, whichever library makes it, passes through the lease. So it knows what was made
+// and must be wiped, what the server refused, and whether the cluster itself failed.
+package lease
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/version"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/discovery/cached/memory"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/restmapper"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/driftgate/driftgate/internal/cluster"
+	"github.com/driftgate/driftgate/internal/object"
+)
+
+// Manager is the field manager of driftgate's own writes.
+const Manager = "driftgate"
+
+// requestLimit is above the API server's own minute, so that its answer comes first.
+const requestLimit = 70 * time.Second
+
+// Options say which cluster is leased, and how.
+type Options struct {
+	Access cluster.Access
+	Pods   cluster.Pods
+	// KubeVersion and APIVersions change what templates see of the cluster, as in Helm.
+	KubeVersion string
+	APIVersions []string
+	// OnClaim, if set, hears of each object before it is made, so that another process can wipe it.
+	OnClaim func(Claim) `json:"-"`
+}
+
+// Lease is a connection to a leased cluster. It is safe for concurrent use.
+type Lease struct {
+	Options
+	// Secrets knows the values of every Secret that was sent to the cluster or read from it.
+	Secrets object.Secrets
+
+	config    *rest.Config
+	dynamic   dynamic.Interface
+	discovery discovery.CachedDiscoveryInterface
+	mapper    *restmapper.DeferredDiscoveryRESTMapper
+	version   func() (*version.Info, error)
+	clients   sync.Map
+
+	ledger  ledger
+	record  record
+	standIn sync.Map
+	podBans sync.Map
+	// usedKinds are those of which the release has objects.
+	usedKinds sync.Map
+}
+
+// Open connects to the cluster. It sends no request.
+func Open(options Options) (*Lease, error) {
+	direct, err := clientcmd.RESTConfigFromKubeConfig(options.Access.Kubeconfig)
+	if err != nil {
+		return nil, err
+	}
+	direct.DisableCompression = options.Access.Disposable
+	// With a few requests at a time on loopback, HTTP/1.1 costs both sides less.
+	direct.NextProtos = []string{"http/1.1"}
+	transport, err := rest.TransportFor(direct)
+	if err != nil {
+		return nil, err
+	}
+	server, _, err := rest.DefaultServerUrlFor(direct)
+	if err != nil {
+		return nil, err
+	}
+	l := &Lease{Options: options}
+	if !options.Access.Disposable && options.Pods == cluster.PodsSimulated {
+		transport = simulation{transport}
+	}
+	l.config = &rest.Config{
+		Host: server.String(), QPS: -1, UserAgent: Manager, Timeout: requestLimit, WarningHandler: rest.NoWarnings{},
+		Transport: &guard{lease: l, next: transport, prefix: strings.TrimSuffix(server.Path, "/")},
+	}
+	l.config.ContentType = runtime.ContentTypeJSON
+	if l.dynamic, err = dynamic.NewForConfig(l.config); err != nil {
+		return nil, err
+	}
+	client, err := discovery.NewDiscoveryClientForConfig(l.config)
+	if err != nil {
+		return nil, err
+	}
+	l.discovery = memory.NewMemCacheClient(client)
+	l.mapper = restmapper.NewDeferredDiscoveryRESTMapper(l.discovery)
+	l.version = sync.OnceValues(client.ServerVersion)
+	return l, nil
+}
+
+// Config is for a library that makes its own clients. The server names the field manager
+// after the agent wherever a request names none.
+func (l *Lease) Config(agent string) *rest.Config {
+	config := rest.CopyConfig(l.config)
+	config.UserAgent = agent
+	return config
+}
+
+// ServerVersion is the cluster's Kubernetes version.
+func (l *Lease) ServerVersion() (string, error) {
+	info, err := l.version()
+	if err != nil {
+		return "", fmt.Errorf("the cluster does not answer: %w", err)
+	}
+	return info.GitVersion, nil
+}
+
+// RealPods reports whether the chart's containers run.
+func (l *Lease) RealPods() bool { return l.Pods == cluster.PodsReal }
+
+// patience is how long controllers get to do their work.
+func (l *Lease) patience() time.Duration {
+	if l.RealPods() {
+		return 5 * time.Minute
+	}
+	return time.Minute
+}
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }

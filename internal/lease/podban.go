@@ -1,0 +1,106 @@
+package lease
+
+import (
+	"context"
+	"fmt"
+	"hash/crc32"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/driftgate/driftgate/internal/object"
+)
+
+const podBan = `
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: %[1]s}
+spec:
+  matchConstraints:
+    resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}]
+  matchConditions: [{name: ours, expression: %[2]q}]
+  validations: [{expression: "false", message: %[1]s}]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: %[1]s}
+spec: {policyName: %[1]s, validationActions: [Deny]}
+`
+
+// banPods stops controllers from making pods for the release, on a cluster that would run them.
+// In a namespace that was there before, the ban covers only pods whose owner is named after a workload of the release.
+func (l *Lease) banPods(ctx context.Context, manifests []object.Manifest) error {
+	var prefixes []string
+	var probe *unstructured.Unstructured
+	for _, manifest := range manifests {
+		if object.PodTemplatePath(manifest.Unstructured) == nil {
+			continue
+		}
+		namespace, name := manifest.GetNamespace(), manifest.GetName()+manifest.GetGenerateName()
+		live, err := l.read(ctx, Claim{GroupVersionResource: namespaces, Name: namespace})
+		if err != nil {
+			return err
+		}
+		if live == nil || l.ledger.ownsNamespace(namespace) {
+			name = ""
+		}
+		if live != nil {
+			probe = probePod(namespace, name)
+		}
+		prefixes = append(prefixes, fmt.Sprintf("%q", namespace+"/"+name))
+	}
+	slices.Sort(prefixes)
+	list := strings.Join(slices.Compact(prefixes), ", ")
+	name := fmt.Sprintf("%s-%08x", simulatedMark, crc32.ChecksumIEEE([]byte(list)))
+	if _, done := l.podBans.LoadOrStore(name, true); done || list == "" {
+		return nil
+	}
+	ours := "has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, [" + list + "].exists(p, (request.namespace + '/' + o.name).startsWith(p)))"
+	ban, err := object.Parse(fmt.Sprintf(podBan, name, ours), "the policy that keeps pods from running")
+	if err != nil {
+		return err
+	}
+	if err := l.createFixtures(ctx, ban); err != nil {
+		return err
+	}
+	if probe == nil {
+		time.Sleep(policyRefresh)
+		return nil
+	}
+	return l.awaitBan(ctx, probe, name)
+}
+
+func probePod(namespace, owner string) *unstructured.Unstructured {
+	pod := &unstructured.Unstructured{Object: map[string]any{
+		"apiVersion": "v1", "kind": "Pod",
+		"spec": map[string]any{"containers": []any{map[string]any{"name": "probe", "image": "probe"}}},
+	}}
+	pod.SetNamespace(namespace)
+	pod.SetName(simulatedMark)
+	pod.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: "v1", Kind: "Pod", Name: owner + "probe", UID: "probe"}})
+	return pod
+}
+
+func (l *Lease) awaitBan(ctx context.Context, probe *unstructured.Unstructured, name string) error {
+	client, err := l.Client(probe)
+	if err != nil {
+		return err
+	}
+	var answer error
+	banned, err := Poll(ctx, l.patience(), func() (bool, error) {
+		_, answer = client.Create(ctx, probe, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+		// Pod security can refuse the probe before the policy sees it, and then there is no sign to wait for.
+		if answer != nil && strings.Contains(answer.Error(), "violates PodSecurity") {
+			time.Sleep(policyRefresh)
+			return true, nil
+		}
+		return answer != nil && strings.Contains(answer.Error(), name+"'"), l.Fault()
+	})
+	if err == nil && !banned {
+		err = fmt.Errorf("the cluster does not enforce the admission policy that --pods simulated needs (last answer: %w)", answer)
+	}
+	return err
+}

@@ -1,0 +1,61 @@
+// Package reconcile is what checks know of Helm, Flux and Argo CD. Its subpackages are those tools.
+package reconcile
+
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/driftgate/driftgate/internal/object"
+	"github.com/driftgate/driftgate/internal/reconcile/render"
+)
+
+// Reconciler manages one release in a leased cluster. Its methods that take a Ref may run
+// concurrently for different objects; the others run alone.
+type Reconciler interface {
+	Install(context.Context, render.Input) error
+	// Upgrade also takes over a release that another reconciler installed.
+	Upgrade(context.Context, render.Input) error
+	// Rollback returns to what was installed before the last upgrade.
+	Rollback(context.Context) error
+	// Uninstall may return while objects are still going.
+	Uninstall(context.Context) error
+
+	// Manifests are the objects of the last render, crds/ included and hooks left out.
+	Manifests() []object.Manifest
+	// Correct is one round of what the tool does about drift, for one object.
+	Correct(context.Context, object.Ref) Round
+	// Resend does to one object what the next upgrade or sync would.
+	Resend(context.Context, object.Ref) error
+	// Remedies are the settings that might undo an edit by this field manager, least destructive first.
+	Remedies(ref object.Ref, manager string) []Remedy
+	// Ignores reports whether the user's ignore rules cover all that differs between two states of an object.
+	Ignores(ctx context.Context, before, after *unstructured.Unstructured) bool
+	// Keeps reports whether the tool leaves a live object in place on purpose when the release drops it.
+	Keeps(*unstructured.Unstructured) bool
+	// ServerSide reports whether the last install or upgrade used server-side apply.
+	ServerSide() bool
+}
+
+// Round is one attempt at correction.
+type Round struct {
+	// Drift says that the tool compared and saw a difference. Helm never compares.
+	Drift bool
+	// Seen is that difference, from the live object to the wanted one, as far as it can be told.
+	Seen object.Changes
+	// Left says that the tool was told only to report drift.
+	Left bool
+	Err  error
+	// Fault names a known fault of the tool's version that explains Err.
+	Fault string
+}
+
+// Remedy is a setting under which a correction can be tried again.
+type Remedy struct {
+	Setting string
+	Price   string
+	Correct func(context.Context, object.Ref) Round
+}
+
+// ReplacePrice is what sending whole objects costs.
+const ReplacePrice = "replacing an object drops what other controllers wrote to it, finalizers and autoscaled replicas included"
