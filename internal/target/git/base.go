@@ -1,0 +1,101 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Base is an earlier commit, and how the work tree differs from it.
+// Its paths are relative to the checkout's root, with forward slashes.
+type Base struct {
+	// Dir is where Export puts files.
+	Dir string
+
+	root, commit, scratch string
+	changed, deleted      []string
+
+	exporting sync.Mutex
+	// pending are the commit's files that are not in Dir yet; nil until the first export.
+	pending []string
+}
+
+// Open compares the work tree at root with ref. Its files go in a new folder in tempDir.
+func Open(ctx context.Context, root, ref, tempDir string) (*Base, error) {
+	git := command{root: root}
+	index, err := git.run(ctx, "rev-parse", "--git-path", "index")
+	if err != nil {
+		return nil, err
+	}
+	base := &Base{root: root}
+	if base.commit, err = git.resolve(ctx, ref); err != nil {
+		return nil, err
+	}
+	if base.scratch, err = os.MkdirTemp(tempDir, "base-"); err != nil {
+		return nil, err
+	}
+	base.Dir = filepath.Join(base.scratch, "tree")
+	if !filepath.IsAbs(index) {
+		index = filepath.Join(root, index)
+	}
+	git.index = filepath.Join(base.scratch, "work-index")
+	if err := errors.Join(os.Mkdir(base.Dir, 0o700), copyIndex(index, git.index)); err != nil {
+		return nil, err
+	}
+	return base, base.compare(ctx, git)
+}
+
+// copyIndex keeps the time, by which git knows which entries it cannot trust.
+func copyIndex(from, to string) error {
+	info, err := os.Stat(from)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	data, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	return errors.Join(os.WriteFile(to, data, 0o600), os.Chtimes(to, info.ModTime(), info.ModTime()))
+}
+
+func (b *Base) compare(ctx context.Context, git command) error {
+	fields, err := git.list(ctx, "-c", "diff.autoRefreshIndex=true", "diff", "--name-status", "--no-renames", "--no-ext-diff", "-z", b.commit, "--")
+	if err != nil {
+		return err
+	}
+	for pair := range slices.Chunk(fields, 2) {
+		status, path := pair[0], pair[len(pair)-1]
+		b.changed = append(b.changed, path)
+		if status == "D" {
+			b.deleted = append(b.deleted, path)
+		}
+	}
+	untracked, err := git.list(ctx, "ls-files", "--others", "--exclude-standard", "-z")
+	for _, path := range untracked {
+		b.changed = append(b.changed, strings.TrimSuffix(path, "/"))
+	}
+	return err
+}
+
+// Changed reports whether anything at or below path differs, committed or not.
+func (b *Base) Changed(path string) bool {
+	return slices.ContainsFunc(b.changed, func(changed string) bool { return overlap(changed, path) })
+}
+
+// Deleted lists the files that only the base has.
+func (b *Base) Deleted() []string {
+	return b.deleted
+}
+
+// overlap holds both ways because a symlink or a submodule stands for all that is below it.
+func overlap(a, b string) bool {
+	return a == "." || b == "." || strings.HasPrefix(a+"/", b+"/") || strings.HasPrefix(b+"/", a+"/")
+}
