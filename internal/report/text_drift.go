@@ -32,12 +32,18 @@ func (t textReport) printDrift() {
 	if t.brevity == full {
 		causes = append(causes, t.causes(result.Existing)...)
 	}
+	told := map[string]bool{}
 	for i, c := range causes {
 		if i == 0 {
 			t.out.blank()
 		}
 		t.out.wrapped(yellow.bold(), 2, c.title())
-		t.out.passages(4, t.causePassages(c))
+		// Reconcilers often fail with the same words of the server's.
+		t.out.passages(4, where(t.causePassages(c), func(p passage) bool {
+			repeated := p.form == quote && told[p.text]
+			told[p.text] = true
+			return !repeated
+		}))
 	}
 }
 

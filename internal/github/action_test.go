@@ -1,0 +1,137 @@
+package github
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"go.yaml.in/yaml/v3"
+)
+
+func TestActionCodeAndDocsAgree(t *testing.T) {
+	var action struct {
+		Inputs, Outputs map[string]struct{ Description, Value string }
+		Runs            struct {
+			Steps []struct {
+				ID, Run string
+				Env     env
+			}
+		}
+	}
+	must(t, yaml.Unmarshal([]byte(read(t, "../../action.yml")), &action))
+	passed := env{}
+	for _, step := range action.Runs.Steps {
+		if strings.Contains(step.Run, "${{") {
+			t.Errorf("an expression in a script: %s", step.Run)
+		}
+		if step.ID == "run" {
+			maps.Copy(passed, step.Env)
+		}
+	}
+	maps.DeleteFunc(passed, func(name, _ string) bool { return !strings.HasPrefix(name, "INPUT_") })
+
+	h := newHistory(t, "chart")
+	j, asked := newJob(t, onPullRequest, h.pull(""), nil), env{}
+	run, err := Load(func(name string) string {
+		if input, ok := strings.CutPrefix(name, "INPUT_"); ok {
+			asked[name] = "${{ inputs." + strings.ReplaceAll(strings.ToLower(input), "_", "-") + " }}"
+		}
+		return j.env[name]
+	}, &j.log)
+	must(t, err)
+	_, err = run.Invocation(t.Context())
+	must(t, err)
+	must(t, run.Publish(t.Context(), checked()))
+	if diff := cmp.Diff(asked, passed); diff != "" || len(action.Inputs) != len(asked)+len([]string{"binary", "working-directory"}) {
+		t.Errorf("the code reads other inputs than action.yml has:\n%s", diff)
+	}
+	if diff := cmp.Diff(slices.Sorted(maps.Keys(j.outputs())), slices.Sorted(maps.Keys(action.Outputs))); diff != "" {
+		t.Errorf("the code sets other outputs than action.yml has:\n%s", diff)
+	}
+
+	_, reference, _ := strings.Cut(read(t, filepath.Join(root, "docs/action.md")), "\n## Inputs\n")
+	documented, declared := env{}, env{}
+	for _, row := range regexp.MustCompile("(?m)^\\| `([a-z-]+)` .*\\| (.+) \\|$").FindAllStringSubmatch(reference, -1) {
+		documented[row[1]] = row[2]
+	}
+	maps.Copy(action.Inputs, action.Outputs)
+	for name, declaration := range action.Inputs {
+		declared[name] = declaration.Description
+	}
+	if diff := cmp.Diff(declared, documented); diff != "" {
+		t.Errorf("docs/action.md differs from action.yml:\n%s", diff)
+	}
+}
+
+// root is taken before any test changes directory.
+var root, _ = filepath.Abs("../..")
+
+// script runs one of the action's scripts, and returns its log and its outputs.
+func script(t *testing.T, name string, variables env) (string, error) {
+	output := filepath.Join(t.TempDir(), "output")
+	write(t, output, "")
+	cmd := exec.Command("bash", filepath.Join(root, "action", name))
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "GITHUB_OUTPUT=" + output, "GITHUB_WORKSPACE=" + t.TempDir()}
+	for name, value := range variables {
+		cmd.Env = append(cmd.Env, name+"="+value)
+	}
+	log, err := cmd.CombinedOutput()
+	return string(log) + read(t, output), err
+}
+
+func TestPrepareChoosesTheBinary(t *testing.T) {
+	tree, assets := t.TempDir(), t.TempDir()
+	write(t, filepath.Join(tree, "VERSION"), "1.2.3\n")
+	write(t, filepath.Join(tree, "action/build/action.yml"), "")
+	write(t, filepath.Join(assets, "driftgate"), "released")
+	archive := fmt.Sprintf("driftgate_1.2.3_%s_%s.tar.gz", runtime.GOOS, runtime.GOARCH)
+	must(t, exec.Command("tar", "-czf", filepath.Join(assets, archive), "-C", assets, "driftgate").Run())
+	good := fmt.Sprintf("%x  %s\n", sha256.Sum256([]byte(read(t, filepath.Join(assets, archive)))), archive)
+	server := httptest.NewServer(http.StripPrefix("/o/r/releases/download/v1.2.3", http.FileServer(http.Dir(assets))))
+	defer server.Close()
+	for _, c := range []struct{ repository, ref, sums, binary, want string }{
+		{"o/r", "v1.2.3", good, "", "released"},
+		{"o/r", "v1", good, "", "released"},
+		{"o/r", "main", good, "", "build"},
+		{"o/r", "v1.2.4", good, "", "build"},
+		{"o/unreleased", "v1", good, "", "build"},
+		{"o/r", "v1", strings.Repeat("0", 64) + good[64:], "", "fatal"},
+		{"o/r", "v1", "", "", "fatal"},
+		{"o/r", "v1", good, "/bin/sh", "given"},
+		{"o/r", "v1", good, "missing", "fatal"},
+	} {
+		write(t, filepath.Join(assets, "checksums.txt"), c.sums)
+		temp := t.TempDir()
+		log, err := script(t, "prepare.sh", env{"GITHUB_ACTION_PATH": tree, "RUNNER_TEMP": temp, "GITHUB_SERVER_URL": server.URL,
+			"ACTION_REPOSITORY": c.repository, "ACTION_REF": c.ref, "INPUT_BINARY": c.binary})
+		unpacked, _ := os.ReadFile(filepath.Join(temp, "driftgate-bin/driftgate"))
+		for outcome, happened := range map[string]bool{"released": string(unpacked) == "released", "build": strings.Contains(log, "build-key="),
+			"fatal": err != nil, "given": strings.Contains(log, "binary=/bin/sh\n")} {
+			if happened != (outcome == c.want) {
+				t.Errorf("%+v: %s is %t\n%s", c, outcome, happened, log)
+			}
+		}
+	}
+}
+
+func TestCleanupRemovesOnlyItsOwnNodes(t *testing.T) {
+	standIn := filepath.Join(t.TempDir(), "runtime")
+	must(t, os.WriteFile(standIn, []byte("#!/bin/sh\ncase \"$*\" in ps*cluster=ours) echo node1;; rm*) echo \"$*\";; esac\n"), 0o755))
+	for keep, want := range (env{"": "rm --force --volumes node1\n", "true": ""}) {
+		log, err := script(t, "cleanup.sh", env{"KIND_EXPERIMENTAL_PROVIDER": standIn, "INPUT_CLUSTER": "kind", "DRIFTGATE_KIND_NAME": "ours", "INPUT_KEEP_CLUSTER": keep})
+		if err != nil || log != want {
+			t.Errorf("keep-cluster %q: %q, %v", keep, log, err)
+		}
+	}
+}

@@ -1,0 +1,148 @@
+package report
+
+import (
+	"flag"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/driftgate/driftgate/internal/result"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden files")
+
+func TestGolden(t *testing.T) {
+	all := samples(t)
+	got := map[string]string{"pull-request.verbose": rendered(t, "text", pullRequest(), Options{Verbose: true})}
+	for _, file := range []string{"survey.text", "survey.markdown", "pull-request.text", "pull-request.markdown",
+		"pull-request.sarif", "pull-request.junit", "incomplete.text", "incomplete.markdown", "empty.text"} {
+		sample, format, _ := strings.Cut(file, ".")
+		got[file] = rendered(t, format, all[sample], Options{})
+	}
+	for file, text := range got {
+		path := filepath.Join("testdata", file+".golden")
+		if *update {
+			must(t, os.WriteFile(path, []byte(text), 0o644))
+		}
+		if diff := cmp.Diff(string(read(t, path)), text); diff != "" {
+			t.Errorf("%s differs; if rightly, run go test ./internal/report -update\n%s", path, diff)
+		}
+	}
+}
+
+func TestTextStaysShort(t *testing.T) {
+	for targets, most := range map[int]int{1: 60, 40: 105} {
+		lines := strings.Split(rendered(t, "text", monorepo(t, targets), Options{}), "\n")
+		if len(lines) > most {
+			t.Errorf("%d targets take %d lines", targets, len(lines))
+		}
+		for _, line := range lines {
+			if len(line) > width {
+				t.Errorf("too wide: %s", line)
+			}
+		}
+	}
+}
+
+func TestWhatGatesIsToldInEveryFormat(t *testing.T) {
+	strict, wary := decided(surveyed(t, "podinfo")), decided(surveyed(t, "podinfo"))
+	for i, f := range strict.Targets[0].Findings {
+		if f.Rule == result.DriftStuck {
+			strict.Targets[0].Findings[i].Severity = result.Error
+		}
+	}
+	wary.FailOn = result.FailOnWarning
+	strict.Decide()
+	wary.Decide()
+	for want, r := range map[string]result.Result{"Duplicate value": strict, "--force-conflicts": wary, "the chart needs values": incomplete(), "shard 2 of 2": incomplete()} {
+		for _, format := range Formats() {
+			if !strings.Contains(strings.Join(strings.Fields(rendered(t, format, r, Options{})), " "), want) {
+				t.Errorf("%s lacks %q", format, want)
+			}
+		}
+	}
+	if n := Count(strict).Errors; n > 8 {
+		t.Errorf("strict drift is told as %d errors, not by cause", n)
+	}
+}
+
+func TestColorIsOnlyPaint(t *testing.T) {
+	painted := rendered(t, "text", pullRequest(), Options{Color: true})
+	if plain := rendered(t, "text", pullRequest(), Options{}); painted == plain || ansi.ReplaceAllString(painted, "") != plain {
+		t.Error(painted)
+	}
+}
+
+func schemaSamples(t *testing.T) map[string]result.Result {
+	all := samples(t)
+	all["hostile"] = poisoned(t, strings.Join(hostile, " "))
+	return all
+}
+
+func TestSARIFMatchesItsSchema(t *testing.T) {
+	compiler := jsonschema.NewCompiler()
+	compiler.AssertFormat()
+	schema, err := compiler.Compile("testdata/schemas/sarif-schema-2.1.0.json")
+	must(t, err)
+	for name, r := range schemaSamples(t) {
+		document, err := jsonschema.UnmarshalJSON(strings.NewReader(rendered(t, "sarif", r, Options{})))
+		must(t, err)
+		if err := schema.Validate(document); err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+func TestJUnitMatchesItsSchema(t *testing.T) {
+	if _, err := exec.LookPath("xmllint"); err != nil && os.Getenv("CI") != "true" {
+		t.Skip("xmllint is not installed")
+	}
+	for name, r := range schemaSamples(t) {
+		report := rendered(t, "junit", r, Options{})
+		lint := exec.Command("xmllint", "--noout", "--nonet", "--schema", "testdata/schemas/junit-10.xsd", "-")
+		lint.Stdin = strings.NewReader(report)
+		if out, err := lint.CombinedOutput(); err != nil {
+			t.Errorf("%s: %v\n%s", name, err, out)
+		}
+		if red := strings.Contains(report, "<failure") || strings.Contains(report, "<error"); red == r.Passed {
+			t.Errorf("%s: JUnit disagrees with the outcome %s", name, r.Outcome)
+		}
+	}
+}
+
+func TestWriteFile(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "new")
+	path, link, want := filepath.Join(dir, "report"), filepath.Join(dir, "link"), rendered(t, "text", pullRequest(), Options{})
+	must(t, WriteFile(path, "json", decided(), Options{}))
+	must(t, os.Symlink(path, link))
+	must(t, WriteFile(link, "text", pullRequest(), Options{}))
+	for _, bad := range [][2]string{{path, "pdf"}, {dir, "text"}, {filepath.Join(path, "below"), "text"}} {
+		if WriteFile(bad[0], bad[1], decided(), Options{}) == nil {
+			t.Errorf("no error for %q", bad)
+		}
+	}
+	if entries, _ := os.ReadDir(dir); len(entries) != 2 || string(read(t, path)) != want {
+		t.Errorf("the folder holds %v, and the report is %s", entries, read(t, path))
+	}
+}
+
+func TestWriteFileAppendsToRedirectedStdout(t *testing.T) {
+	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
+	must(t, err)
+	stdout := os.Stdout
+	os.Stdout = log
+	for range 2 {
+		err = WriteFile("/dev/stdout", "text", decided(), Options{})
+	}
+	os.Stdout = stdout
+	must(t, err)
+	must(t, log.Close())
+	if got := string(read(t, log.Name())); strings.Count(got, "PASSED") != 2 {
+		t.Error(got)
+	}
+}
