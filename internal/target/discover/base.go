@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/driftgate/driftgate/internal/target"
 	"github.com/driftgate/driftgate/internal/target/charts"
@@ -98,12 +99,11 @@ func (b base) chartChanged(where location) bool {
 
 // variantChanged looks at what a target has besides its chart.
 func (b base) variantChanged(ctx context.Context, f *finder, v variant) bool {
-	for _, file := range v.files {
-		if b.pathChanged(file.path) {
-			return true
-		}
-	}
-	return v.configured != nil && b.tree != nil && b.tree.configChanged(ctx, f, *v.configured)
+	return b.filesChanged(v.files) || v.configured != nil && b.tree != nil && b.tree.configChanged(ctx, f, *v.configured)
+}
+
+func (b base) filesChanged(files []valuesFile) bool {
+	return slices.ContainsFunc(files, func(file valuesFile) bool { return b.pathChanged(file.path) })
 }
 
 func (b base) predecessor(f *finder, chartName string) predecessor {
@@ -149,14 +149,9 @@ func earlierFiles(files []valuesFile, head, root, dir string) []valuesFile {
 
 var errNewChart = errors.New("the chart is new")
 
-// attach sets a chart's base, under the same name and namespace.
+// attach sets the base, under the same name and namespace. A broken base is no error: the change may be its mend.
 func attach(ctx context.Context, loaded *target.Target, release target.Release, err error) error {
 	release.Name, release.Namespace = loaded.Release.Name, loaded.Release.Namespace
-	return attachAsIs(ctx, loaded, release, err)
-}
-
-// attachAsIs does not fail for a broken base: the change may be its mend.
-func attachAsIs(ctx context.Context, loaded *target.Target, release target.Release, err error) error {
 	switch {
 	case err == nil:
 		loaded.Base = &release

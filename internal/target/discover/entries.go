@@ -18,8 +18,8 @@ type entries struct {
 	candidates []candidate
 	// charts are the folders that they install.
 	charts []string
-	// any counts the skipped and the deleted ones too.
-	any bool
+	// exist counts the skipped and the deleted ones too.
+	exist bool
 }
 
 // earlierEntries are the base's entries by name, or why they cannot be known.
@@ -37,18 +37,18 @@ func (f *finder) entryCandidates(ctx context.Context, s *scope) (entries, error)
 	if err != nil {
 		return entries{}, err
 	}
-	found := entries{any: len(repo.Entries)+len(repo.Skipped) > 0}
+	found := entries{exist: len(repo.Entries)+len(repo.Skipped) > 0}
 	for _, skipped := range repo.Skipped {
 		if file := filepath.Join(s.root, skipped.Path); f.All || s.base.pathChanged(file) {
 			f.skip(Skipped{Name: skipped.Name, Path: charts.Display(file), Reason: skipped.Reason})
 		}
 	}
 	var earlier earlierEntries
-	if tree := s.base.tree; tree != nil && (found.any || slices.ContainsFunc(tree.Deleted(), s.mayHaveHeldEntry)) {
+	if tree := s.base.tree; tree != nil && (found.exist || slices.ContainsFunc(tree.Deleted(), s.mayHaveHeldEntry)) {
 		if earlier = tree.entries(ctx, s); errors.Is(earlier.err, target.ErrUnavailable) {
 			return entries{}, earlier.err
 		}
-		found.any = found.any || len(earlier.byName) > 0
+		found.exist = found.exist || len(earlier.byName) > 0
 		f.noteDeletedEntries(repo, earlier)
 	}
 	for _, entry := range repo.Entries {
@@ -107,28 +107,31 @@ func (f *finder) entryCandidate(s *scope, entry gitops.Entry, earlier earlierEnt
 	c.key = c.path + "\x00" + c.stem
 	c.changed = !existed || before.Fingerprint != entry.Fingerprint ||
 		entry.LocalChart != "" && s.base.chartChanged(location{root: s.root, path: filepath.Join(s.root, entry.LocalChart)}) ||
-		s.base.variantChanged(context.Background(), f, variant{recipe: recipe{files: f.given}})
+		s.base.filesChanged(f.given)
 	c.load = func(ctx context.Context) (target.Target, error) {
 		loaded, err := f.loadEntry(ctx, entry, f.given)
-		tree := s.base.tree
-		if loaded.Path = c.path; err != nil || tree == nil {
-			return loaded, err
-		}
-		var replaced target.Target
-		if err = earlier.err; existed {
-			replaced, err = f.loadEntry(ctx, before, earlierFiles(f.given, tree.head, tree.root, tree.dir))
-		} else if err == nil {
+		loaded.Path = c.path
+		switch {
+		case err != nil || s.base.tree == nil:
+		case earlier.err != nil:
+			err = attach(ctx, &loaded, target.Release{}, earlier.err)
+		case !existed:
 			loaded.NoBase = "the release is new"
-			return loaded, nil
+		default:
+			err = f.attachEntry(ctx, &loaded, before, s.base.tree)
 		}
-		if was, now := replaced.Release, loaded.Release; err == nil && (was.Name != now.Name || was.Namespace != now.Namespace) {
-			loaded.NoBase = fmt.Sprintf("the release moves from %s/%s to %s/%s, which is a new install and not an upgrade", was.Namespace, was.Name, now.Namespace, now.Name)
-			return loaded, nil
-		}
-		err = attachAsIs(ctx, &loaded, replaced.Release, err)
 		return loaded, err
 	}
 	return c
+}
+
+func (f *finder) attachEntry(ctx context.Context, loaded *target.Target, before gitops.Entry, tree *baseTree) error {
+	replaced, err := f.loadEntry(ctx, before, earlierFiles(f.given, tree.head, tree.root, tree.dir))
+	if was, now := replaced.Release, loaded.Release; err == nil && (was.Name != now.Name || was.Namespace != now.Namespace) {
+		loaded.NoBase = fmt.Sprintf("the release moves from %s/%s to %s/%s, which is a new install and not an upgrade", was.Namespace, was.Name, now.Namespace, now.Name)
+		return nil
+	}
+	return attach(ctx, loaded, replaced.Release, err)
 }
 
 // loadEntry lays the command line over what the manifest says.

@@ -107,7 +107,7 @@ func (f *finder) searchRepository(ctx context.Context, s *scope, folders []strin
 		return nil, err
 	}
 	locations := f.configuredLocations(s)
-	if len(folders)+len(locations) == 0 && !entries.any {
+	if len(folders)+len(locations) == 0 && !entries.exist {
 		return nil, fmt.Errorf("%s holds no Chart.yaml, HelmRelease or Application; name a chart's folder, or a folder above one", s.typed)
 	}
 	for _, folder := range f.withoutExcluded(s, folders) {
