@@ -139,3 +139,9 @@ func (l *Lease) addressOf(ref object.Ref) (address, bool) {
 	}
 	return address{mapping.Resource.GroupResource(), ref.Namespace, ref.Name}, true
 }
+
+// LostRace reports whether a write failed only because a controller wrote first, which says nothing of the chart.
+// Helm and kubectl pass such an error on as text.
+func LostRace(err error) bool {
+	return err != nil && strings.Contains(err.Error(), "the object has been modified; please apply your changes to the latest version")
+}

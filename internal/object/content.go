@@ -85,3 +85,11 @@ var tracking = []string{
 func Tracking(change Change) bool {
 	return len(change.Path) == 3 && change.Path[0].Key == "metadata" && slices.Contains(tracking, change.Path.Last())
 }
+
+// Untrack removes those marks.
+func Untrack(obj *unstructured.Unstructured) {
+	for _, key := range tracking {
+		unstructured.RemoveNestedField(obj.Object, "metadata", "labels", key)
+		unstructured.RemoveNestedField(obj.Object, "metadata", "annotations", key)
+	}
+}

@@ -29,7 +29,7 @@ var optOut = jsondiff.ExclusionSelector{helmv2.DriftDetectionMetadataKey: helmv2
 func (r *Reconciler) correctDrift(ctx context.Context, ref object.Ref, mode spec.Mode, overridden []string) reconcile.Round {
 	desired := r.Stored(ref)
 	if desired == nil {
-		return reconcile.Round{Err: fmt.Errorf("%s is not in the release", ref)}
+		return reconcile.Round{} // crds/ is never compared.
 	}
 	if err := normalize.UnstructuredWithScheme(desired, r.client.Scheme()); err != nil {
 		return reconcile.Round{Err: fmt.Errorf("failed to normalize release objects: %w", err)}

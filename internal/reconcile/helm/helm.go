@@ -4,7 +4,6 @@ package helm
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/driftgate/driftgate/internal/object"
 	"github.com/driftgate/driftgate/internal/reconcile"
 	"github.com/driftgate/driftgate/internal/reconcile/render"
+	"github.com/driftgate/driftgate/internal/reconcile/spec"
 )
 
 // Manager is the field manager of the helm program.
@@ -27,6 +27,11 @@ type Options struct {
 	ClientSide     bool
 	// Controller is set when helm-controller, not the helm program, drives Helm 4.
 	Controller *Controller
+}
+
+// OptionsOf returns the options that a SPEC sets.
+func OptionsOf(s spec.Spec) Options {
+	return Options{Replace: s.Replace, ForceConflicts: s.ForceConflicts, ClientSide: s.ClientSide}
 }
 
 // sdk is what differs between the two Helms.
@@ -150,7 +155,7 @@ func (r *Reconciler) Resend(ctx context.Context, ref object.Ref) error {
 func (r *Reconciler) ResendWith(ctx context.Context, ref object.Ref, o Options) error {
 	stored, found := r.stored[ref]
 	if !found {
-		return fmt.Errorf("%s is not in the release", ref)
+		return nil // An upgrade leaves crds/ alone.
 	}
 	wanted, err := r.rerender(ctx, stored)
 	if err != nil || wanted == nil {

@@ -13,6 +13,7 @@ import (
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	"helm.sh/helm/v4/pkg/strvals"
 
+	"github.com/driftgate/driftgate/internal/locate"
 	"github.com/driftgate/driftgate/internal/object"
 	"github.com/driftgate/driftgate/internal/target"
 )
@@ -158,24 +159,17 @@ func (in Input) CRDs() ([]object.Manifest, error) {
 	return manifests, nil
 }
 
-// Template is a file of a chart or of one of its dependencies.
-type Template struct {
-	// Path is from the top chart's folder.
-	Path string
-	Text string
-}
-
 // Templates returns the template that Helm names as source, if there is one, and every partial that it could include.
-func (r *Release) Templates(source string) (own *Template, partials []Template) {
+func (r *Release) Templates(source string) (own *locate.File, partials []locate.File) {
 	_, source, _ = strings.Cut(source, "/")
 	var visit func(chart *chartv2.Chart, folder string)
 	visit = func(chart *chartv2.Chart, folder string) {
 		for _, file := range chart.Raw {
-			switch template := (Template{Path: path.Join(folder, file.Name)}); {
+			switch template := (locate.File{Path: path.Join(folder, file.Name)}); {
 			case template.Path == source:
-				own = &Template{Path: source, Text: string(file.Data)}
+				own = &locate.File{Path: source, Text: string(file.Data)}
 			case strings.HasPrefix(file.Name, "templates/") && strings.HasPrefix(path.Base(file.Name), "_"):
-				partials = append(partials, Template{Path: template.Path, Text: string(file.Data)})
+				partials = append(partials, locate.File{Path: template.Path, Text: string(file.Data)})
 			}
 		}
 		for _, dependency := range chart.Dependencies() {

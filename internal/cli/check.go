@@ -1,0 +1,134 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/driftgate/driftgate/internal/result"
+	"github.com/driftgate/driftgate/internal/runner"
+	"github.com/driftgate/driftgate/internal/target"
+	"github.com/driftgate/driftgate/internal/target/discover"
+)
+
+func (a *app) checkCommand() *cobra.Command {
+	f := &checkFlags{}
+	cmd := &cobra.Command{
+		Use:   "check [PATH...]",
+		Short: "Install, edit, upgrade and remove charts, and report what the reconciler did",
+		Long: `PATH is a chart folder, a .tgz, an oci:// reference, a repository root, or YAML with HelmReleases
+or Applications. The default is the current folder.
+
+For each chart and reconciler, in a cluster of its own, check:
+  1. installs the chart, and sees that the reconciler is then content (install);
+  2. makes the usual manual edits, and lets the reconciler correct each (drift);
+  3. upgrades with nothing changed, then one image, then only the version (rollout);
+  4. removes the release, and lists what is left (uninstall);
+  5. with --base, upgrades from the base (upgrade), and compares versions (version).`,
+		Example: `  driftgate check charts/web                            # all four reconcilers, side by side
+  driftgate check charts/web --reconciler flux:source=git
+  driftgate check --base origin/main                    # what changed; only new findings gate`,
+		RunE: func(cmd *cobra.Command, paths []string) error { return a.check(cmd.Context(), f, paths) },
+	}
+	f.register(cmd)
+	cmd.Flags().StringVar(&f.find.Base, "base", "", "what this change replaces: a chart's `PATH`, or a git ref")
+	cmd.Flags().BoolVar(&f.find.All, "all", false, "with --base, check the charts that did not change too")
+	return cmd
+}
+
+func (a *app) releaseCommand() *cobra.Command {
+	f := &checkFlags{}
+	cmd := &cobra.Command{
+		Use:     "release PATH... --repo URL",
+		Short:   "Check charts against their last published versions, before publishing",
+		Example: "  driftgate release charts --repo https://charts.example.com\n  driftgate release charts/web --repo oci://registry.example.com/charts",
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			if f.find.Repo == "" {
+				return errors.New("release needs --repo: the URL of the chart repository, or the oci:// path, that you publish to")
+			}
+			return a.check(cmd.Context(), f, paths)
+		},
+	}
+	f.register(cmd)
+	cmd.Flags().StringVar(&f.find.Repo, "repo", "", "`URL` of the chart repository, or oci:// path, that you publish to")
+	return cmd
+}
+
+func (a *app) check(ctx context.Context, f *checkFlags, paths []string) error {
+	options, shard, err := f.resolve()
+	if err != nil {
+		return err
+	}
+	if f.timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, f.timeout, fmt.Errorf("the time limit of %s (--timeout) has passed", f.timeout))
+		defer cancel()
+	}
+	if options.TempDir, err = os.MkdirTemp("", "driftgate-"); err != nil {
+		return couldNotRun{fmt.Errorf("cannot make a temporary folder: %w: set TMPDIR to a writable one", err)}
+	}
+	defer func() { _ = os.RemoveAll(options.TempDir) }()
+
+	progress := newProgress(a.stderr, f.output.verbose)
+	defer progress.clear()
+	options.Progress, options.Log = progress.show, progress.log
+	if err := f.cluster.apply(&options, a.stderr); err != nil {
+		return err
+	}
+	f.find.Paths, f.find.Config, f.find.TempDir = paths, options.Config, options.TempDir
+	found, err := discover.Find(ctx, f.find)
+	if ctx.Err() != nil {
+		return couldNotRun{context.Cause(ctx)}
+	}
+	if err != nil {
+		return err
+	}
+	plans, err := named(found.Plans, f.targets)
+	if err != nil {
+		return err
+	}
+	if shard != nil {
+		if plans = discover.Shard(plans, shard.Index, shard.Count); len(plans) == 0 && len(found.Plans) > 0 {
+			found.Notes = append(found.Notes, fmt.Sprintf("Shard %d of %d has no targets.", shard.Index, shard.Count))
+		}
+	}
+	options.Partial = len(paths) > 0 || len(f.targets) > 0 || shard != nil || options.HasBase && !f.find.All
+	r, err := runner.Run(ctx, plans, options)
+	if err != nil {
+		return err
+	}
+	progress.clear()
+	stamp(&r, found, shard, f.cluster.kind)
+	return a.finish(r, f.output)
+}
+
+func stamp(r *result.Result, found discover.Found, shard *result.Shard, clusterKind string) {
+	r.Version, r.Commit, r.Shard, r.Cluster.Kind = ownVersion(), found.Commit, shard, clusterKind
+	if r.Cluster.Version == "" {
+		r.Cluster = nil
+	}
+	r.Notes = append(r.Notes, found.Notes...)
+	for _, skipped := range found.Skipped {
+		r.Notes = append(r.Notes, fmt.Sprintf("Not checked: %s (%s): %s.", skipped.Name, skipped.Path, strings.TrimSuffix(skipped.Reason, ".")))
+	}
+	r.Decide()
+}
+
+// named keeps the plans with these names, or all if there are none.
+func named(plans []target.Plan, names []string) ([]target.Plan, error) {
+	var known []string
+	for _, plan := range plans {
+		known = append(known, plan.Name)
+	}
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			return nil, fmt.Errorf("--target %q is not among the targets (%s); with --base, add --all for one that did not change", name, strings.Join(known, ", "))
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(plans), func(plan target.Plan) bool { return len(names) > 0 && !slices.Contains(names, plan.Name) }), nil
+}

@@ -1,0 +1,99 @@
+// Package cli is driftgate's commands and flags.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/driftgate/driftgate/internal/child"
+	"github.com/driftgate/driftgate/internal/cluster/embedded/controlplane"
+	"github.com/driftgate/driftgate/internal/report"
+	"github.com/driftgate/driftgate/internal/result"
+	"github.com/driftgate/driftgate/internal/target"
+	"github.com/driftgate/driftgate/internal/worker"
+)
+
+// The exit codes.
+const (
+	exitPassed     = 0
+	exitFailed     = 1
+	exitUsage      = 2
+	exitIncomplete = 3
+)
+
+var exitCodes = map[result.Outcome]int{result.Passed: exitPassed, result.Failed: exitFailed, result.Incomplete: exitIncomplete}
+
+// couldNotRun marks an error that is not the user's input's fault.
+type couldNotRun struct{ error }
+
+// app is one invocation.
+type app struct {
+	stdout, stderr io.Writer
+	// result is that of the command, if it has one.
+	result *result.Result
+	// stamp, if set, adds to a result before it is written.
+	stamp func(*result.Result)
+}
+
+// Main runs a command line, or a child process's role, and returns the exit code.
+func Main(args []string, stdout, stderr io.Writer) int {
+	if len(args) == 1 {
+		switch child.Role(args[0]) {
+		case child.ControlPlane:
+			return controlplane.Main()
+		case child.Worker:
+			return worker.Main()
+		}
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	a := &app{stdout: stdout, stderr: stderr}
+	err := a.execute(ctx, args)
+	if err != nil && ctx.Err() != nil {
+		err = couldNotRun{context.Cause(ctx)}
+	}
+	if err != nil {
+		_, _ = fmt.Fprintln(stderr, "driftgate:", report.Plain(err.Error()))
+	}
+	switch {
+	case errors.As(err, &couldNotRun{}) || errors.Is(err, target.ErrUnavailable):
+		return exitIncomplete
+	case err != nil:
+		return exitUsage
+	case a.result != nil:
+		return exitCodes[a.result.Outcome]
+	}
+	return exitPassed
+}
+
+func (a *app) execute(ctx context.Context, args []string) error {
+	root := &cobra.Command{
+		Use:   "driftgate",
+		Short: "Tell what Helm, Flux or Argo CD will really do with a chart change",
+		Long: `driftgate installs a Helm chart into a real Kubernetes API server, edits the live objects as
+people do, lets Helm, Flux or Argo CD correct them, and reports what it saw.
+
+Exit codes: 0 passed, 1 a finding gates, 2 bad usage or input, 3 something could not run.`,
+		SilenceUsage: true, SilenceErrors: true,
+	}
+	root.AddCommand(a.checkCommand(), a.releaseCommand(), a.reportCommand(), a.explainCommand(), a.initCommand(), a.versionCommand(), a.actionCommand())
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w: see %s --help", err, cmd.CommandPath())
+	})
+	root.SetArgs(args)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	return root.ExecuteContext(ctx)
+}
+
+// complete offers these words for a flag in shell completion.
+func complete(cmd *cobra.Command, flag string, words ...string) {
+	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)) // It fails only for an unknown flag.
+}

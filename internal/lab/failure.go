@@ -1,0 +1,115 @@
+package lab
+
+import (
+	"errors"
+	"path"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/driftgate/driftgate/internal/lease"
+	"github.com/driftgate/driftgate/internal/locate"
+	"github.com/driftgate/driftgate/internal/object"
+	"github.com/driftgate/driftgate/internal/result"
+)
+
+// Failure is an action that failed because of the chart.
+type Failure struct {
+	// Reasons has the server's words for each object that it refused. A failure
+	// that is about no one object, such as a template's, is under the chart's Ref.
+	Reasons map[object.Ref]string
+	// Text is the reconciler's whole error, which may hold secrets.
+	Text string
+}
+
+func (f *Failure) Error() string {
+	ref := object.Sorted(f.Reasons)[0]
+	return ref.String() + ": " + f.Reasons[ref]
+}
+
+// AsFailure parts the error of an action: the chart's failure, or any other.
+func AsFailure(err error) (*Failure, error) {
+	if failure, ok := errors.AsType[*Failure](err); ok {
+		return failure, nil
+	}
+	return nil, err
+}
+
+// ChartRef stands for the release as a whole.
+func (s *Session) ChartRef() object.Ref {
+	return object.Ref{GroupKind: schema.GroupKind{Kind: "Chart"}, Name: s.Release.Chart.Name}
+}
+
+// Attempt runs a reconciler's action, and returns its error as a *Failure unless the cluster was at fault.
+func (s *Session) Attempt(action func() error) error {
+	s.Lease.TakeRefusals()
+	err := action()
+	if fault := s.Lease.Fault(); fault != nil || err == nil {
+		return fault
+	}
+	reasons := s.Lease.TakeRefusals()
+	for ref, reason := range reasons {
+		if strings.HasPrefix(ref.Name, "sh.helm.release.") || ref.Name == "" {
+			delete(reasons, ref)
+			reasons[s.ChartRef()] = reason
+		}
+	}
+	addNotReady(err, reasons)
+	if len(reasons) == 0 {
+		reasons[s.ChartRef()] = s.Lease.Shorten(err.Error())
+	}
+	return &Failure{Reasons: reasons, Text: err.Error()}
+}
+
+func addNotReady(err error, reasons map[object.Ref]string) {
+	switch err := err.(type) { //nolint:errorlint // It walks the whole tree; errors.As stops at the first.
+	case *lease.NotReadyError:
+		reasons[err.Ref] = "not ready: " + err.Reason
+	case interface{ Unwrap() error }:
+		addNotReady(err.Unwrap(), reasons)
+	case interface{ Unwrap() []error }:
+		for _, inner := range err.Unwrap() {
+			addNotReady(inner, reasons)
+		}
+	}
+}
+
+var (
+	templateInError = regexp.MustCompile(`[\w.-]+/((?:charts/[\w.-]+/)*templates/[^\s:)]+)(?::(\d+))?`)
+	fieldInError    = regexp.MustCompile(`(?:invalid: \[?|: \.)((?:spec|metadata|roleRef|data|rules|subjects|type)[\w.\[\]]*)`)
+	indexInField    = regexp.MustCompile(`\[[^]]*\]?`)
+)
+
+// FindFailure records a finding about one object of a failure, pointing at what the error names.
+func (s *Session) FindFailure(ref object.Ref, failure *Failure, f result.Finding) {
+	f.Detail = failure.Reasons[ref]
+	if match := templateInError.FindStringSubmatch(failure.Text); match != nil && ref == s.ChartRef() {
+		f.File = s.FileName(match[1])
+		f.Line, _ = strconv.Atoi(match[2]) // 0 where there is none.
+	} else if match := fieldInError.FindStringSubmatch(f.Detail); match != nil {
+		keys := strings.Split(indexInField.ReplaceAllString(match[1], ""), ".")
+		if place, found := s.Locate(ref, object.PathOf(keys...)); found {
+			f.File, f.Line = s.FileName(place.File.Path), place.Line
+		}
+	}
+	s.Find(ref, nil, f)
+}
+
+// Locate returns the template line behind a field of an object or, without a path, behind the object.
+func (s *Session) Locate(ref object.Ref, field object.Path) (locate.Place, bool) {
+	template, partials := s.Release.Templates(s.sources[ref])
+	if template == nil {
+		return locate.Place{}, false
+	}
+	return locate.Field(*template, partials, ref, field), true
+}
+
+// FileName is how the user finds a file of the chart.
+func (s *Session) FileName(inChart string) string {
+	if s.Release.Chart.Source == "" {
+		return path.Join(s.Release.Chart.Name, inChart)
+	}
+	return path.Join(s.Release.Chart.Source, inChart)
+}

@@ -1,0 +1,44 @@
+// Package lab is where checks work: one release under one reconciler in one leased cluster.
+package lab
+
+import (
+	"slices"
+
+	"github.com/driftgate/driftgate/internal/edit"
+	"github.com/driftgate/driftgate/internal/reconcile/spec"
+	"github.com/driftgate/driftgate/internal/result"
+	"github.com/driftgate/driftgate/internal/target"
+)
+
+// Job is one target under one reconciler.
+type Job struct {
+	Target target.Target
+	Spec   spec.Spec
+	// InstalledBy is the reconciler that installed the base, if another one did.
+	InstalledBy *spec.Spec
+	// Named are the checks that the user asked for; empty for all that apply.
+	Named []string
+	// Edits replace the catalogue, and ExtraEdits join it.
+	Edits, ExtraEdits []edit.Edit
+}
+
+// Wants reports whether a check is to run.
+func (j Job) Wants(check string) bool { return len(j.Named) == 0 || j.Names(check) }
+
+// Names reports whether the user asked for a check by name.
+func (j Job) Names(check string) bool { return slices.Contains(j.Named, check) }
+
+// Report is what a session saw, before anything is judged.
+type Report struct {
+	// Checks are those that ran.
+	Checks     []string
+	Findings   []result.Finding
+	Trials     []result.Trial
+	Change     *result.Change
+	NotChecked []result.NotChecked
+	Notes      []string
+	// Waivers are those that the release's objects carry as annotations.
+	Waivers []result.Waiver
+	// Installed says that the release could be installed.
+	Installed bool
+}

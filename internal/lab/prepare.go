@@ -1,0 +1,174 @@
+package lab
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/driftgate/driftgate/internal/lease"
+	"github.com/driftgate/driftgate/internal/object"
+	"github.com/driftgate/driftgate/internal/reconcile/helm"
+	"github.com/driftgate/driftgate/internal/reconcile/postrender"
+	"github.com/driftgate/driftgate/internal/reconcile/render"
+	"github.com/driftgate/driftgate/internal/reconcile/spec"
+	"github.com/driftgate/driftgate/internal/target"
+)
+
+// A stand-in CRD can switch on templates that need further ones, but not for long.
+const standInRounds = 3
+
+// Prepare gives the cluster what a release takes for granted: namespaces, and CRDs that nobody supplied.
+// A chart that does not render gets only its namespace; the install then says what is wrong.
+func (s *Session) Prepare(ctx context.Context, in render.Input, under spec.Spec) error {
+	if values, err := in.Values(); err == nil {
+		s.Lease.Secrets.LearnValues(values)
+	}
+	crds, _ := in.CRDs()
+	var output render.Output
+	for range standInRounds {
+		output, _ = s.Render(ctx, in)
+		made, err := s.Lease.SupplyCRDs(ctx, slices.Concat(crds, output.All()))
+		if err != nil {
+			return err
+		}
+		if !made {
+			break
+		}
+	}
+	s.noteSources(output.All())
+	if in.Release == s.Release {
+		s.noteSimulation(output)
+		s.noteWaivers(output.All())
+	}
+
+	further := []string{in.Namespace}
+	if under.Name == spec.Flux {
+		further = append(further, cmp.Or(in.Flux.StorageNamespace, in.Namespace))
+		further = append(further, postRenderedNamespaces(in, output)...)
+	}
+	if err := s.ownNamespace(ctx, in, output, under); err != nil {
+		return err
+	}
+	if err := s.Lease.Prepare(ctx, slices.Concat(crds, output.All()), further...); err != nil {
+		return err
+	}
+	return s.Lease.AwaitServiceAccounts(ctx, output.All())
+}
+
+// postRenderedNamespaces are those that a HelmRelease's patches move objects to.
+func postRenderedNamespaces(in render.Input, output render.Output) []string {
+	if len(in.Flux.PostRenderers) == 0 {
+		return nil
+	}
+	var text []byte
+	for _, manifest := range output.Manifests {
+		document, _ := manifest.MarshalJSON() // It was decoded from YAML.
+		text = slices.Concat(text, []byte("---\n"), document)
+	}
+	patched, _ := postrender.Flux(in.Flux, text) // The install reports a patch that fails.
+	manifests, _ := object.Parse(string(patched), "")
+	var namespaces []string
+	for _, manifest := range manifests {
+		rendered := slices.ContainsFunc(output.Manifests, func(m object.Manifest) bool { return m.GetNamespace() == manifest.GetNamespace() })
+		if manifest.GetNamespace() != "" && !rendered {
+			namespaces = append(namespaces, manifest.GetNamespace())
+		}
+	}
+	return namespaces
+}
+
+// ownNamespace makes the release's namespace if the chart renders it too. Helm needs it there
+// beforehand, and adopts it only with its own marks, which is how such charts get installed.
+func (s *Session) ownNamespace(ctx context.Context, in render.Input, output render.Output, under spec.Spec) error {
+	for _, manifest := range output.Manifests {
+		if manifest.Ref() == (object.Ref{GroupKind: object.NamespaceKind, Name: in.Namespace}) {
+			namespace := manifest.DeepCopy()
+			if under.Name != spec.ArgoCD {
+				helm.Mark(namespace, in.Name, in.Namespace)
+			}
+			return s.Lease.EnsureNamespace(ctx, namespace, false)
+		}
+	}
+	return nil
+}
+
+// noteSimulation says which parts of the release did not really run.
+func (s *Session) noteSimulation(output render.Output) {
+	var standIns []string
+	for _, manifest := range output.All() {
+		if kind := manifest.Ref().GroupKind; s.Lease.StandsIn(kind) && !slices.Contains(standIns, kind.Kind) {
+			standIns = append(standIns, kind.Kind)
+		}
+	}
+	if slices.Sort(standIns); len(standIns) > 0 {
+		s.Note("No CRD was supplied for " + strings.Join(standIns, ", ") + ", so verdicts on them are approximate; --crds supplies one.")
+	}
+	if s.Lease.RealPods() {
+		return
+	}
+	has := func(manifests []object.Manifest, kinds ...string) bool {
+		return slices.ContainsFunc(manifests, func(m object.Manifest) bool { return slices.Contains(kinds, m.GetKind()) })
+	}
+	if has(output.Hooks, "Job", "Pod") {
+		s.Note("Hook Jobs and Pods were marked finished without running.")
+	}
+	if has(output.All(), "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration") {
+		s.Note("The chart's admission webhooks were never called.")
+	}
+	if has(output.All(), "APIService") {
+		s.Note("The chart's aggregated API was never called.")
+	}
+}
+
+// InstallPrerequisites installs what the target needs first. It stays for the whole lease.
+func (s *Session) InstallPrerequisites(ctx context.Context) error {
+	for _, prerequisite := range s.Target.Prerequisites {
+		if err := s.installPrerequisite(ctx, prerequisite); err != nil {
+			return fmt.Errorf("the prerequisite %s cannot be installed: %s", prerequisite.Name, s.Lease.Shorten(err.Error()))
+		}
+		s.Lease.KeepAsFixtures()
+	}
+	return nil
+}
+
+func (s *Session) installPrerequisite(ctx context.Context, prerequisite target.Prerequisite) error {
+	if prerequisite.Release == nil {
+		manifests, err := object.Parse(prerequisite.Manifest, prerequisite.Name)
+		if err != nil {
+			return err
+		}
+		return s.Lease.Apply(ctx, manifests, s.Release.Namespace)
+	}
+	release, err := render.Load(*prerequisite.Release)
+	if err != nil {
+		return err
+	}
+	// Helm 3 takes the most charts, but only Flux knows a HelmRelease's settings.
+	under := spec.Spec{Name: spec.Helm3}
+	if release.Flux.Name != "" {
+		under = spec.Spec{Name: spec.Flux}
+	}
+	r, err := s.NewReconciler(under)
+	if err != nil {
+		return err
+	}
+	in := render.Input{Release: release}
+	if err := s.Prepare(ctx, in, under); err != nil {
+		return err
+	}
+	if err := r.Install(ctx, in); err != nil {
+		return err
+	}
+	lease.AwaitPolicies(r.Manifests())
+	return s.Lease.AwaitReady(ctx, object.Objects(r.Manifests()))
+}
+
+// WithRevision returns a chart version as Flux rewrites it for a commit or a digest.
+func WithRevision(version string) string { return withoutBuild(version) + headRevision }
+
+func withoutBuild(version string) string {
+	version, _, _ = strings.Cut(version, "+")
+	return version
+}

@@ -1,0 +1,164 @@
+// Package runner schedules targets and reconcilers onto clusters, and gathers one result.
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/driftgate/driftgate/checks"
+	"github.com/driftgate/driftgate/internal/cluster"
+	"github.com/driftgate/driftgate/internal/config"
+	"github.com/driftgate/driftgate/internal/edit"
+	"github.com/driftgate/driftgate/internal/lab"
+	"github.com/driftgate/driftgate/internal/reconcile/spec"
+	"github.com/driftgate/driftgate/internal/result"
+	"github.com/driftgate/driftgate/internal/target"
+	"github.com/driftgate/driftgate/internal/worker"
+)
+
+// Options are a run's settings.
+type Options struct {
+	// Config is the config file, with the flags laid over it.
+	Config config.Config
+	// Reconcilers, from flags, come before a target's own, which come before the config's.
+	Reconcilers []string
+	InstalledBy *spec.Spec
+	Edits       []edit.Edit
+	// HasBase says that a base was asked for, even if a target turns out to have none.
+	HasBase bool
+	// Partial says that these are only some of the repository's targets, so a waiver may be for another.
+	Partial bool
+	// ReplayFlags are those that a finding needs, besides its target's, to show again.
+	ReplayFlags []string
+
+	Start cluster.Starter
+	Pods  cluster.Pods
+	// Clusters is how many may run at once.
+	Clusters int
+	// Borrowed says that the cluster outlives the run, so the last lease must be wiped too.
+	Borrowed bool
+
+	TempDir string
+	// Progress hears what is being done, and Log gets the time of each check. Either may be nil.
+	Progress func(string)
+	Log      func(string)
+}
+
+// InputError is a run's only target that cannot be read.
+type InputError struct{ error }
+
+// entry is one target on its way through a run.
+type entry struct {
+	name    string
+	target  target.Target
+	loadErr error
+	survey  bool
+	jobs    []*job
+}
+
+type job struct {
+	lab.Job
+	result worker.Result
+	err    error
+}
+
+// Run checks the plans. Its only error is an *InputError; any other trouble makes the result incomplete.
+func Run(ctx context.Context, plans []target.Plan, o Options) (result.Result, error) {
+	// The pool gets its own context, so that bad input can call off a cluster that is starting.
+	poolCtx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	p := &pool{Options: o, queue: make(chan *job)}
+	var slots sync.WaitGroup
+	if len(plans) > 0 && o.needsCluster() {
+		certain := len(plans) * max(1, len(o.Reconcilers))
+		if len(plans) == 1 && len(o.Reconcilers)+len(o.Config.Reconcilers) == 0 {
+			certain = len(spec.Survey)
+		}
+		for i := range o.Clusters {
+			slots.Go(func() { p.serve(poolCtx, i < certain) })
+		}
+	}
+	entries, err := o.feed(ctx, plans, p.queue)
+	if err != nil {
+		cancel()
+	}
+	close(p.queue)
+	slots.Wait()
+	if err != nil {
+		return result.Result{}, err
+	}
+	r := o.gather(entries)
+	r.Errors = p.errors
+	if ctx.Err() != nil {
+		r.Errors = append(r.Errors, "The run was cut short: "+context.Cause(ctx).Error()+".")
+	}
+	return r, nil
+}
+
+func (o Options) needsCluster() bool {
+	return slices.ContainsFunc(checks.All, func(check checks.Check) bool {
+		return check.Run != nil && lab.Job{Named: o.Config.Checks}.Wants(check.Name) && (o.HasBase || !check.NeedsBase)
+	})
+}
+
+// feed loads each plan while the jobs of those before it run.
+func (o Options) feed(ctx context.Context, plans []target.Plan, queue chan<- *job) ([]*entry, error) {
+	var entries []*entry
+	for _, plan := range plans {
+		e := &entry{name: plan.Name, loadErr: context.Cause(ctx)}
+		entries = append(entries, e)
+		if e.loadErr == nil {
+			e.target, e.loadErr = plan.Load(ctx)
+		}
+		if e.loadErr == nil && o.needsCluster() {
+			e.loadErr = o.planJobs(e)
+		}
+		if e.loadErr != nil && len(plans) == 1 && !errors.Is(e.loadErr, target.ErrUnavailable) && ctx.Err() == nil {
+			return nil, &InputError{e.loadErr}
+		}
+		for _, j := range e.jobs {
+			queue <- j
+		}
+	}
+	return entries, nil
+}
+
+func (o Options) planJobs(e *entry) error {
+	specs := spec.Survey
+	for _, named := range [][]string{o.Config.Reconcilers, e.target.Reconcilers, o.Reconcilers} {
+		if len(named) > 0 {
+			specs = named
+		}
+	}
+	e.survey = len(o.Config.Reconcilers)+len(e.target.Reconcilers)+len(o.Reconcilers) == 0
+	t := e.target
+	t.ReplayArgs = slices.Concat(t.ReplayArgs, o.ReplayFlags)
+	t.Release = o.withIgnoreRules(t.Release)
+	if t.Base != nil {
+		t.Base = new(o.withIgnoreRules(*t.Base))
+	}
+	for i, text := range specs {
+		s, err := spec.Parse(text)
+		if err != nil {
+			e.jobs = nil
+			return fmt.Errorf("%s: %w", t.Path, err)
+		}
+		if slices.Index(specs, text) == i {
+			e.jobs = append(e.jobs, &job{Job: lab.Job{
+				Target: t, Spec: s, InstalledBy: o.InstalledBy, Named: o.Config.Checks, Edits: o.Edits, ExtraEdits: o.Config.Edits,
+			}})
+		}
+	}
+	return nil
+}
+
+// withIgnoreRules gives a release the config's ignore rules, unless a HelmRelease or an Application says what its own are.
+func (o Options) withIgnoreRules(release target.Release) target.Release {
+	if release.Flux.Name == "" && release.Argo.Name == "" {
+		release.Flux.Ignore, release.Argo.IgnoreDifferences = o.Config.Flux.Ignore, o.Config.ArgoCD.IgnoreDifferences
+	}
+	return release
+}

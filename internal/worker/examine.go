@@ -1,0 +1,104 @@
+package worker
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/driftgate/driftgate/checks"
+	"github.com/driftgate/driftgate/internal/lab"
+	"github.com/driftgate/driftgate/internal/lease"
+	"github.com/driftgate/driftgate/internal/reconcile"
+	"github.com/driftgate/driftgate/internal/reconcile/render"
+	"github.com/driftgate/driftgate/internal/reconcile/spec"
+	"github.com/driftgate/driftgate/internal/result"
+)
+
+// examination runs the checks on a release, and then on its base to tell old findings from new.
+type examination struct {
+	Result
+	parent *parent
+}
+
+func examine(ctx context.Context, request Request, p *parent) Result {
+	e := &examination{parent: p}
+	head := &lab.Session{Job: request.Job}
+	if err := e.run(ctx, head, request.Lease); err != nil {
+		reason := err.Error()
+		if head.Lease != nil {
+			reason, e.Faulty = head.Lease.Shorten(reason), head.Lease.Fault() != nil
+		}
+		head.Skip(result.NotChecked{Blocking: true, Reason: reason})
+	}
+	e.Head = head.Finish()
+	return e.Result
+}
+
+func (e *examination) run(ctx context.Context, head *lab.Session, options lease.Options) (err error) {
+	if head.Lease, err = lease.Open(options); err != nil {
+		return err
+	}
+	head.NewReconciler = func(s spec.Spec) (reconcile.Reconciler, error) { return NewReconciler(head.Lease, s) }
+	head.Render = limitedRender(head.Lease, e.parent)
+	if e.ServerVersion, err = head.Lease.ServerVersion(); err != nil {
+		return err
+	}
+	if head.Release, err = render.Load(head.Target.Release); err != nil {
+		return err
+	}
+	if head.Target.Base != nil {
+		if head.Base, err = render.Load(*head.Target.Base); err != nil {
+			return fmt.Errorf("the base: %w", err)
+		}
+	}
+	base := *head
+	if err := head.InstallPrerequisites(ctx); err != nil {
+		return err
+	}
+	err = e.runChecks(ctx, head, "")
+	if head.Base == nil {
+		return err
+	}
+	if err == nil && (len(head.Findings) > 0 || head.Installed) {
+		base.Release, base.Base, base.Compared = head.Base, nil, &head.Report
+		if err = e.runChecks(ctx, &base, "base "); err == nil {
+			e.Base = base.Finish()
+		}
+	}
+	if err != nil {
+		head.Findings = nil // Without the base's, they would all be blamed on the change.
+	}
+	return err
+}
+
+func (e *examination) runChecks(ctx context.Context, s *lab.Session, label string) error {
+	for i, check := range checks.All {
+		wanted := s.Wants(check.Name) && (s.Compared == nil || slices.Contains(s.Compared.Checks, check.Name))
+		switch {
+		case i > 0 && (!wanted || check.Run == nil || check.NeedsBase && s.Base == nil):
+			continue
+		case i > 0 && !s.Installed:
+			if len(s.Findings) > 0 {
+				s.Skip(result.NotChecked{Check: check.Name, Reason: "the chart does not install"})
+			}
+			continue
+		}
+		e.parent.send(reply{Progress: label + check.Name})
+		started, findings, trials := time.Now(), len(s.Findings), len(s.Trials)
+		err := check.Run(ctx, s)
+		e.Phases = append(e.Phases, Phase{label + check.Name, time.Since(started).Seconds()})
+		if fault := s.Lease.Fault(); fault != nil {
+			err = fault
+		}
+		if err != nil {
+			// What a check saw of a failing cluster is no verdict.
+			s.Findings, s.Trials = s.Findings[:findings], s.Trials[:trials]
+			return fmt.Errorf("the %s%s check could not finish: %w", label, check.Name, err)
+		}
+		if wanted {
+			s.Checks = append(s.Checks, check.Name)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,75 @@
+package worker
+
+import (
+	"context"
+	"encoding/json"
+	"log/slog"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/klog/v2"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/driftgate/driftgate/internal/child"
+	"github.com/driftgate/driftgate/internal/lease"
+)
+
+// parent is the worker's side of the conversation.
+type parent struct {
+	mu      sync.Mutex
+	replies *json.Encoder
+	claims  []lease.Claim
+}
+
+func (p *parent) send(message reply) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if message.Claim != nil {
+		p.claims = append(p.claims, *message.Claim)
+	}
+	_ = p.replies.Encode(message) // If the parent is gone, Main is about to return.
+}
+
+// giveUp ends the process for a limit that was broken.
+func (p *parent) giveUp(limit string) {
+	p.send(reply{Limit: limit})
+	os.Exit(1)
+}
+
+// Main is the child process.
+func Main() int {
+	p := &parent{replies: json.NewEncoder(os.Stdout)}
+	// Whatever a library prints must not be taken for a reply, and may quote a secret.
+	os.Stdout = os.Stderr
+	klog.SetLogger(logr.Discard())
+	ctrllog.SetLogger(logr.Discard())
+	slog.SetDefault(slog.New(slog.DiscardHandler))
+	limitMemory(p)
+
+	var request Request
+	if err := json.NewDecoder(os.Stdin).Decode(&request); err != nil {
+		return 1
+	}
+	child.Inherit(request.Environment)
+	request.Lease.OnClaim = func(claim lease.Claim) { p.send(reply{Claim: &claim}) }
+	go func() {
+		found := examine(context.Background(), request, p)
+		p.send(reply{Result: &found})
+	}()
+	child.AwaitParent()
+	abandon(request.Lease, p)
+	return 0
+}
+
+// abandon does the wipe of a parent that was killed. Holding the lock stops the job from making anything more.
+func abandon(options lease.Options, p *parent) {
+	p.mu.Lock()
+	options.OnClaim = nil
+	if l, err := lease.Open(options); err == nil && !options.Access.Disposable {
+		ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+		defer cancel()
+		_ = l.Abandon(ctx, p.claims) // There is nobody left to tell.
+	}
+}
