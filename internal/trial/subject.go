@@ -81,7 +81,7 @@ func (s *Subject) Make(ctx context.Context, e edit.Edit) error {
 	switch {
 	case s.lease.Fault() != nil:
 		return s.lease.Fault()
-	case errors.As(err, &status) && !apierrors.IsConflict(err):
+	case errors.As(err, &status) && !apierrors.IsConflict(err) && !apierrors.IsInternalError(err):
 		return &RefusedError{s.lease.Reason(s.Ref(), err)}
 	case err == nil && len(object.Diff(s.Installed, s.Live)) == 0:
 		return &RefusedError{"it changes nothing"}

@@ -3,6 +3,7 @@ package helm
 import (
 	"context"
 	"errors"
+	"io"
 	"time"
 
 	"helm.sh/helm/v3/pkg/action"
@@ -28,6 +29,11 @@ type v3 struct{ lease *lease.Lease }
 type v3Client struct {
 	*kube.Client
 	waiter waiter[kube.ResourceList]
+}
+
+// Build never validates on the client: that stands down before any server that can validate, but only after downloading its schema.
+func (c v3Client) Build(reader io.Reader, _ bool) (kube.ResourceList, error) {
+	return c.Client.Build(reader, false)
 }
 
 func (c v3Client) Wait(r kube.ResourceList, limit time.Duration) error {
@@ -95,8 +101,6 @@ func (h v3) install(ctx context.Context, in render.Input, _ Options) (revision, 
 	}
 	install := action.NewInstall(config)
 	install.ReleaseName, install.Namespace, install.Timeout = in.Name, in.Namespace, timeout
-	// The client's validation stands down before any server that can validate, after downloading its schema.
-	install.DisableOpenAPIValidation = true
 	return v3Revision(install.RunWithContext(ctx, loaded, values))
 }
 
@@ -107,7 +111,7 @@ func (h v3) upgrade(ctx context.Context, in render.Input, o Options, dryRun bool
 	}
 	upgrade := action.NewUpgrade(config)
 	upgrade.Namespace, upgrade.Timeout, upgrade.MaxHistory = in.Namespace, timeout, maxHistory
-	upgrade.Force, upgrade.ResetValues, upgrade.DisableOpenAPIValidation = o.Replace, true, true
+	upgrade.Force, upgrade.ResetValues = o.Replace, true
 	if dryRun {
 		upgrade.DryRunOption = "server"
 	}

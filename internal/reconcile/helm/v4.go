@@ -46,6 +46,11 @@ type v4Client struct {
 	waiter kube.Waiter
 }
 
+// Build is as Helm 3's.
+func (c v4Client) Build(reader io.Reader, _ bool) (kube.ResourceList, error) {
+	return c.Client.Build(reader, false)
+}
+
 func (c v4Client) GetWaiter(kube.WaitStrategy) (kube.Waiter, error) { return c.waiter, nil }
 
 func (c v4Client) GetWaiterWithOptions(kube.WaitStrategy, ...kube.WaitOption) (kube.Waiter, error) {
@@ -116,7 +121,7 @@ func (h v4) install(ctx context.Context, in render.Input, o Options) (revision, 
 	}
 	install := action.NewInstall(config)
 	install.ReleaseName, install.Namespace, install.Timeout = in.Name, in.Namespace, timeout
-	install.WaitStrategy, install.DisableOpenAPIValidation = kube.HookOnlyStrategy, true // See Helm 3's install.
+	install.WaitStrategy = kube.HookOnlyStrategy
 	install.ServerSideApply, install.ForceConflicts = !o.ClientSide, o.ForceConflicts && !o.ClientSide
 	if settings := in.Flux.Install; o.Controller != nil {
 		install.PostRenderer, install.SkipCRDs = o.Controller.postRenderer(in), true
@@ -166,7 +171,7 @@ func (h v4) upgrade(ctx context.Context, in render.Input, o Options, dryRun bool
 		return revision{}, err
 	}
 	upgrade.Namespace, upgrade.Timeout, upgrade.MaxHistory = in.Namespace, timeout, maxHistory
-	upgrade.WaitStrategy, upgrade.ResetValues, upgrade.DisableOpenAPIValidation = kube.HookOnlyStrategy, true, true
+	upgrade.WaitStrategy, upgrade.ResetValues = kube.HookOnlyStrategy, true
 	upgrade.ForceReplace, upgrade.ForceConflicts = o.Replace, o.ForceConflicts
 	if settings := in.Flux.Upgrade; o.Controller != nil {
 		upgrade.PostRenderer = o.Controller.postRenderer(in)

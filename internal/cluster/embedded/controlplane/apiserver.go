@@ -2,6 +2,7 @@ package controlplane
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"go.etcd.io/etcd/server/v3/etcdserver"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/apiserver/pkg/admission"
@@ -27,7 +29,7 @@ import (
 var unneededHooks = []string{
 	"apiservice-openapi-controller", "apiservice-openapiv3-controller",
 	"start-cluster-authentication-info-controller", "start-legacy-token-tracking-controller",
-	"priority-and-fairness-config-producer", "start-service-ip-repair-controllers",
+	"priority-and-fairness-config-producer",
 	"scheduling/bootstrap-system-priority-classes",
 }
 
@@ -140,6 +142,17 @@ func awaitReady(ctx context.Context, config *rest.Config) error {
 	}
 	return wait.PollUntilContextCancel(ctx, 20*time.Millisecond, true, func(ctx context.Context) (bool, error) {
 		_, err := client.RESTClient().Get().AbsPath("/readyz").MaxRetries(0).DoRaw(ctx)
-		return err == nil, nil
+		return err == nil && discoverable(ctx, client), nil
 	})
+}
+
+// discoverable reports whether discovery lists every API. It fills in after the server calls itself ready.
+func discoverable(ctx context.Context, client kubernetes.Interface) bool {
+	var services metav1.PartialObjectMetadataList
+	body, err := client.Discovery().RESTClient().Get().AbsPath("/apis/apiregistration.k8s.io/v1/apiservices").DoRaw(ctx)
+	if err != nil || json.Unmarshal(body, &services) != nil {
+		return false
+	}
+	_, lists, err := client.Discovery().ServerGroupsAndResources()
+	return err == nil && len(lists) >= len(services.Items)
 }
