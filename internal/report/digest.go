@@ -46,6 +46,11 @@ func reconcilersOf(findings []finding) []string {
 	return distinct(collect(findings, func(f finding) string { return f.Reconciler }))
 }
 
+// reconcilers are those of the whole run, in the order given.
+func (d digest) reconcilers() []string {
+	return distinct(slices.Concat(collect(d.Targets, func(t result.Target) []string { return t.Reconcilers })...))
+}
+
 func (d digest) inState(state result.State) []finding {
 	return where(d.findings, func(f finding) bool { return f.State == state })
 }
@@ -129,10 +134,6 @@ func (d digest) counts() Counts {
 // scope says what was tested, and where.
 func (d digest) scope() string {
 	var subject, cluster string
-	var reconcilers []string
-	for _, t := range d.Targets {
-		reconcilers = append(reconcilers, t.Reconcilers...)
-	}
 	if len(d.Targets) == 1 {
 		subject = describe(d.Targets[0])
 	} else if len(d.Targets) > 1 {
@@ -141,7 +142,7 @@ func (d digest) scope() string {
 	if c := d.Cluster; c != nil {
 		cluster = fmt.Sprintf("on %s, pods %s", join(" ", c.Kind, "Kubernetes", c.Version), c.Pods)
 	}
-	scope := join(" ", subject, around("under ", d.list(reconcilers, 6), ""), cluster)
+	scope := join(" ", subject, around("under ", d.list(d.reconcilers(), 6), ""), cluster)
 	if d.Shard != nil {
 		return join("; ", scope, fmt.Sprintf("shard %d of %d", d.Shard.Index, d.Shard.Count))
 	}

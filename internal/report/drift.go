@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -17,6 +16,9 @@ func harm(v result.Verdict) int { return slices.Index(verdictsByHarm, v) }
 
 // notTried fills the cell of an edit that a reconciler had no trial of.
 const notTried result.Verdict = "-"
+
+// editsShown is more than a row of the catalogue's edits usually has.
+const editsShown = 30
 
 // driftTable is edit against reconciler, for the whole run.
 type driftTable struct {
@@ -65,22 +67,22 @@ func (d digest) driftTable() driftTable {
 		slices.Sort(edits)
 		table.rows = append(table.rows, driftRow{same[0].verdicts, edits})
 	}
-	slices.SortStableFunc(table.rows, func(a, b driftRow) int { return cmp.Compare(b.harm(), a.harm()) })
+	slices.SortStableFunc(table.rows, func(a, b driftRow) int { return slices.Compare(b.harms(), a.harms()) })
 	return table
 }
 
-func (row driftRow) harm() (sum int) {
-	for _, v := range row.verdicts {
-		sum += harm(v)
-	}
-	return sum
+// harms has the worst first.
+func (row driftRow) harms() []int {
+	harms := collect(row.verdicts, harm)
+	slices.Sort(harms)
+	slices.Reverse(harms)
+	return harms
 }
 
 // triedReconcilers keeps the order in which the user gave them.
 func (d digest) triedReconcilers(trials []result.Trial) []string {
 	tried := distinct(collect(trials, func(t result.Trial) string { return t.Reconciler }))
-	given := slices.Concat(collect(d.Targets, func(t result.Target) []string { return t.Reconcilers })...)
-	return distinct(append(where(given, func(name string) bool { return slices.Contains(tried, name) }), tried...))
+	return distinct(append(where(d.reconcilers(), func(name string) bool { return slices.Contains(tried, name) }), tried...))
 }
 
 func (table driftTable) row(trials []result.Trial) driftRow {
@@ -94,53 +96,4 @@ func (table driftTable) row(trials []result.Trial) driftRow {
 		return worst
 	})
 	return driftRow{verdicts, []string{trials[0].Edit}}
-}
-
-// cause is the drift warnings that one setting mends, or that none does.
-type cause []finding
-
-func (d digest) causes(state result.State) []cause {
-	warnings := where(d.inState(state), func(f finding) bool { return !f.isFault() })
-	order := distinct(slices.Concat(collect(d.Targets, func(t result.Target) []string { return t.Reconcilers })...))
-	slices.SortStableFunc(warnings, func(a, b finding) int {
-		return cmp.Or(cmp.Compare(slices.Index(order, a.Reconciler), slices.Index(order, b.Reconciler)), cmp.Compare(a.Rule, b.Rule))
-	})
-	groups := groupBy(warnings, func(f finding) string {
-		if f.Remedy == nil {
-			return f.Rule
-		}
-		return key(f.Reconciler, f.Remedy.Setting)
-	})
-	return collect(groups, func(group []finding) cause { return group })
-}
-
-// title says which reconciler fails to undo how many edits.
-func (c cause) title() string {
-	var parts []string
-	for _, same := range groupBy(c, func(f finding) string { return f.Rule }) {
-		edits := distinct(collect(same, func(f finding) string { return f.Edit }))
-		parts = append(parts, fmt.Sprintf("%s on %s", same[0].Rule, count(len(edits), "edit")))
-	}
-	return join(": ", join(", ", reconcilersOf(c)...), join(", ", parts...))
-}
-
-// causePassages tells a cause by its first finding.
-func (d digest) causePassages(c cause) []passage {
-	lead := c[0]
-	example := d.subject(lead)
-	passages := []passage{
-		{quote, "Example", join(": ", example, d.clip(cmp.Or(lead.Detail, lead.Message), max(60, 165-len(example))))},
-		{prose, "Verified remedy", remedy(lead)},
-	}
-	if lead.Remedy == nil {
-		passages = append(passages, passage{prose, "Manual repair", cmp.Or(lead.Mend, d.rule(lead.Rule).Mend)})
-	}
-	if d.brevity == full {
-		passages = append(passages,
-			passage{prose, "Why", d.rule(lead.Rule).Why},
-			passage{command, "Edit", lead.editCommand()},
-			passage{command, "Replay", lead.Replay},
-			passage{prose, "Also", d.list(collect(c[1:], d.subject), 0)})
-	}
-	return spoken(passages)
 }

@@ -22,7 +22,7 @@ func (d digest) entries(state result.State) []entry {
 		return entry{f, Plain(oneLine(f.Rule + ": " + d.subject(f))), plainPassages(s.place(), d.passages(s))}
 	})
 	return append(faults, collect(d.causes(state), func(c cause) entry {
-		return entry{c[0], Plain(oneLine(c.title())), plainPassages("", d.causePassages(c))}
+		return entry{c[0], Plain(oneLine(d.causeTitle(c))), plainPassages("", append(d.causePassages(c), d.mends(c).passages()...))}
 	})...)
 }
 

@@ -159,20 +159,34 @@ func (m markdownReport) standingsTable() []string {
 func (m markdownReport) drift() section {
 	drift := m.driftTable()
 	blocks := table(append([]string{"Edits"}, collect(drift.reconcilers, codeSpan)...), collect(drift.rows, func(row driftRow) []string {
-		return append([]string{sentence(m.list(row.edits, itemsShown))}, collect(row.verdicts, markdownVerdict)...)
+		return append([]string{sentence(m.list(row.edits, editsShown))}, collect(row.verdicts, markdownVerdict)...)
 	}))
-	causes := m.causes(result.New)
+	causes := m.causesToTell()
 	for _, c := range causes {
-		blocks = append(blocks, "#### "+sentence(c.title())+"\n\n"+markdownPassages(m.causePassages(c)))
+		blocks = append(blocks, join("\n\n", "**"+sentence(m.causeTitle(c))+".**", markdownPassages(m.causePassages(c))))
 	}
+	blocks = append(blocks, m.mendBlocks(m.mends(slices.Concat(causes...)))...)
 	if len(blocks) == 0 && drift.summary != "" {
 		blocks = []string{"Each edit was undone."}
 	}
 	title := join(": ", "Drift", drift.summary)
+	if m.driftIsOld() {
+		title += "; nothing new"
+	}
 	if len(causes) > 0 && m.FailOn.Gates(causes[0][0].Finding) {
 		return section{ofFaults, title, false, blocks}
 	}
 	return section{ofDrift, title, true, blocks}
+}
+
+func (m markdownReport) mendBlocks(all mends) []string {
+	settings := table([]string{"Reconciler", "Edits mended", "Setting"}, collect(all.settings, func(s mendingSetting) []string {
+		return []string{codeSpan(s.reconciler), s.mended, sentence(s.setting)}
+	}))
+	return distinct([]string{
+		around("#### "+settingsTitle+"\n\n", join("\n\n", append(settings, m.bullets(all.prices))...), ""),
+		around("#### "+byHandTitle+"\n\n", m.bullets(all.byHand), ""),
+	})
 }
 
 func markdownVerdict(v result.Verdict) string {

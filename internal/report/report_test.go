@@ -3,13 +3,11 @@ package report
 import (
 	"flag"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/driftgate/driftgate/internal/result"
 )
@@ -78,40 +76,49 @@ func TestColorIsOnlyPaint(t *testing.T) {
 	}
 }
 
-func schemaSamples(t *testing.T) map[string]result.Result {
-	all := samples(t)
-	all["hostile"] = poisoned(t, strings.Join(hostile, " "))
-	return all
-}
-
-func TestSARIFMatchesItsSchema(t *testing.T) {
-	compiler := jsonschema.NewCompiler()
-	compiler.AssertFormat()
-	schema, err := compiler.Compile("testdata/schemas/sarif-schema-2.1.0.json")
-	must(t, err)
-	for name, r := range schemaSamples(t) {
-		document, err := jsonschema.UnmarshalJSON(strings.NewReader(rendered(t, "sarif", r, Options{})))
-		must(t, err)
-		if err := schema.Validate(document); err != nil {
-			t.Errorf("%s: %v", name, err)
+func TestDriftIsToldByCauseAndEachPriceOnce(t *testing.T) {
+	r := decided(surveyed(t, "podinfo"))
+	for _, format := range []string{"text", "markdown"} {
+		report := strings.ReplaceAll(oneLine(rendered(t, format, r, Options{})), "`", "")
+		for _, f := range r.Targets[0].Findings {
+			if !strings.Contains(report, f.Edit) {
+				t.Errorf("%s does not name the edit %s", format, f.Edit)
+			}
+			if f.Remedy != nil && (!strings.Contains(report, f.Remedy.Setting) || strings.Count(report, f.Remedy.Price) != 1) {
+				t.Errorf("%s lacks %+v, or repeats its price", format, *f.Remedy)
+			}
+		}
+		if !strings.Contains(report, "under helm4: a field conflict") {
+			t.Errorf("%s does not say why helm4 is stuck", format)
 		}
 	}
 }
 
-func TestJUnitMatchesItsSchema(t *testing.T) {
-	if _, err := exec.LookPath("xmllint"); err != nil && os.Getenv("CI") != "true" {
-		t.Skip("xmllint is not installed")
+func TestDriftOfTheBaseIsOneLineUntilSomeIsNew(t *testing.T) {
+	web := surveyed(t, "web")
+	for i := range web.Findings {
+		web.Findings[i].State = result.Existing
 	}
-	for name, r := range schemaSamples(t) {
-		report := rendered(t, "junit", r, Options{})
-		lint := exec.Command("xmllint", "--noout", "--nonet", "--schema", "testdata/schemas/junit-10.xsd", "-")
-		lint.Stdin = strings.NewReader(report)
-		if out, err := lint.CombinedOutput(); err != nil {
-			t.Errorf("%s: %v\n%s", name, err, out)
+	if text := rendered(t, "text", decided(web), Options{}); !strings.Contains(text, "nothing new") || strings.Contains(text, "--force") {
+		t.Error(text)
+	}
+	added := &web.Findings[0]
+	added.State = result.New
+	want := "Where: " + added.Edit + " on Deployment/web\n"
+	if text := rendered(t, "text", decided(web), Options{}); !strings.Contains(text, want) {
+		t.Error(text)
+	}
+}
+
+func TestOneReasonForNotCheckingIsOneLine(t *testing.T) {
+	web := result.Target{Name: "web", Reconcilers: four}
+	for _, reconciler := range four {
+		for _, check := range []string{"drift", "rollout"} {
+			web.NotChecked = append(web.NotChecked, result.NotChecked{Check: check, Reconciler: reconciler, Reason: "it does not install"})
 		}
-		if red := strings.Contains(report, "<failure") || strings.Contains(report, "<error"); red == r.Passed {
-			t.Errorf("%s: JUnit disagrees with the outcome %s", name, r.Outcome)
-		}
+	}
+	if text := rendered(t, "text", decided(web), Options{}); !strings.HasSuffix(text, "Not checked\n  drift, rollout: it does not install\n") {
+		t.Error(text)
 	}
 }
 

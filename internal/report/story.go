@@ -90,17 +90,21 @@ func (d digest) passages(s story) []passage {
 		variants(s[0], quote, "Error", func(f finding) string { return d.clip(f.Detail, 500) }),
 		[]passage{
 			{diff, "", d.lines(lead.Diff, 12)},
-			{command, "Edit", lead.editCommand()},
+			{command, "Edit", lead.trial().Command},
 			{prose, "Also", d.others(s)},
 			{prose, "Why", rule.Why},
 			{prose, "Severity", lead.SeverityReason},
 		},
-		variants(s[0], prose, "Verified remedy", remedy),
+		variants(s[0], prose, "Verified remedy", setting),
+		variants(s[0], prose, "Its price", price),
 		variants(s[0], prose, "Mend", func(f finding) string {
-			if f.Remedy != nil {
-				return f.Mend
+			switch {
+			case f.Remedy == nil:
+				return cmp.Or(f.Mend, rule.Mend)
+			case strings.Contains(f.Mend, f.Remedy.Setting):
+				return ""
 			}
-			return cmp.Or(f.Mend, rule.Mend)
+			return f.Mend
 		}),
 		[]passage{{diff, "", d.lines(lead.Patch, 40)}, {command, "Replay", lead.Replay}},
 	)
@@ -122,11 +126,11 @@ func variants(occurrence []finding, f form, label string, text func(finding) str
 	})
 }
 
-func remedy(f finding) string {
+func price(f finding) string {
 	if f.Remedy == nil {
 		return ""
 	}
-	return join(" ", f.Remedy.Setting, around("(price: ", strings.TrimSuffix(f.Remedy.Price, "."), ")"))
+	return f.Remedy.Price
 }
 
 func (d digest) others(s story) string {
@@ -138,15 +142,12 @@ func (d digest) others(s story) string {
 	}), 8)
 }
 
-// editCommand is the kubectl command of the trial that a finding restates.
-func (f finding) editCommand() string {
-	if !f.AboutTrial() {
-		return ""
-	}
+// trial is the one that a finding restates, if any.
+func (f finding) trial() result.Trial {
 	for _, t := range f.target.Trials {
-		if t.Edit == f.Edit && t.Object == f.Object && t.Namespace == f.Namespace && t.Reconciler == f.Reconciler {
-			return t.Command
+		if f.AboutTrial() && t.Edit == f.Edit && t.Object == f.Object && t.Namespace == f.Namespace && t.Reconciler == f.Reconciler {
+			return t
 		}
 	}
-	return ""
+	return result.Trial{}
 }

@@ -1,13 +1,21 @@
 package report
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mitchellh/go-wordwrap"
 )
 
-// width is fixed, so that the same result gives the same text everywhere.
-const width = 100
+const (
+	// width is fixed, so that the same result gives the same text everywhere.
+	width = 100
+	// gutter is the room before each column of a table.
+	gutter = 2
+	// lastColumnWidth is the least that a table's last column gets.
+	lastColumnWidth = 34
+)
 
 // style is an ANSI graphic rendition.
 type style string
@@ -59,6 +67,32 @@ func (t *terminal) wrapped(s style, indent int, text string) {
 func (t *terminal) heading(s style, text string) {
 	t.blank()
 	t.wrapped(s, 0, text)
+}
+
+type cell struct {
+	style style
+	text  string
+}
+
+// table lines up rows of equal length, and wraps the last column.
+func (t *terminal) table(rows [][]cell) {
+	last := len(rows[0]) - 1
+	widths, indent := make([]int, last), gutter
+	for i := range widths {
+		widths[i] = gutter + slices.Max(collect(rows, func(row []cell) int { return len(oneLine(row[i].text)) }))
+		indent += widths[i]
+	}
+	for _, row := range rows {
+		t.WriteString(strings.Repeat(" ", gutter))
+		for i, c := range row[:last] {
+			t.WriteString(t.paint(c.style, fmt.Sprintf("%-*s", widths[i], oneLine(c.text))))
+		}
+		first, rest, more := strings.Cut(wordwrap.WrapString(oneLine(row[last].text), uint(max(width-indent, lastColumnWidth))), "\n")
+		t.verbatim(row[last].style, 0, first)
+		if more {
+			t.verbatim(row[last].style, indent, rest)
+		}
+	}
 }
 
 func (t *terminal) diff(indent int, text string) {

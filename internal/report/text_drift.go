@@ -5,92 +5,91 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mitchellh/go-wordwrap"
-
 	"github.com/driftgate/driftgate/internal/result"
 )
 
-const (
-	// cellWidth holds the longest verdict and a gap.
-	cellWidth = len(result.Converged) + 2
-	// minEditsWidth is the room that the last column needs for an edit's name and a count.
-	minEditsWidth = 36
-)
+// cellWidth holds the longest verdict.
+const cellWidth = len(result.Converged)
 
 var verdictStyles = map[result.Verdict]style{
 	result.Converged: green, result.Survived: yellow, result.Flapping: red, result.Stuck: red,
 }
 
 func (t textReport) printDrift() {
-	if table := t.driftTable(); table.summary != "" {
-		t.out.heading(bold, "Drift: "+table.summary)
-		if len(table.rows) > 0 {
-			t.printTable(table)
-		}
+	table, causes := t.driftTable(), t.causesToTell()
+	if table.summary == "" && len(causes) == 0 {
+		return
 	}
-	causes := t.causes(result.New)
-	if t.brevity == full {
-		causes = append(causes, t.causes(result.Existing)...)
+	if t.brevity == brief && t.FailOn != result.FailNever && t.driftIsOld() {
+		t.out.heading(bold, join(": ", "Drift", table.summary)+"; nothing new")
+		return
 	}
-	told := map[string]bool{}
+	t.out.heading(bold, join(": ", "Drift", table.summary))
+	t.printTable(table)
 	for i, c := range causes {
 		if i == 0 {
 			t.out.blank()
 		}
-		t.out.wrapped(yellow.bold(), 2, c.title())
-		// Reconcilers often fail with the same words of the server's.
-		t.out.passages(4, where(t.causePassages(c), func(p passage) bool {
-			repeated := p.form == quote && told[p.text]
-			told[p.text] = true
-			return !repeated
-		}))
+		t.out.wrapped(yellow, 2, t.causeTitle(c))
+		t.out.passages(4, t.causePassages(c))
 	}
+	t.printMends(t.mends(slices.Concat(causes...)))
 }
 
 func (t textReport) printTable(table driftTable) {
+	if len(table.rows) == 0 {
+		return
+	}
 	headers, legend := columnHeaders(table.reconcilers)
 	t.printItems(normal, 2, legend)
-	header := "  " + strings.Join(headers, "")
-	t.out.verbatim(faint, 0, header+"edits (a cell is the worst verdict)")
-	room := max(width-len(header), minEditsWidth)
-	for _, row := range table.rows {
-		t.out.WriteString("  ")
-		for i, verdict := range row.verdicts {
-			t.out.WriteString(t.out.paint(verdictStyles[verdict], fmt.Sprintf("%-*s", len(headers[i]), verdict)))
-		}
-		first, rest, more := strings.Cut(wordwrap.WrapString(t.fitList(row.edits, room), uint(room)), "\n")
-		t.out.verbatim(normal, 0, first)
-		if more {
-			t.out.verbatim(normal, len(header), rest)
-		}
-	}
+	header := collect(append(headers, "edits (worst verdict of any object)"), func(name string) cell { return cell{faint, name} })
+	t.out.table(append([][]cell{header}, collect(table.rows, func(row driftRow) []cell {
+		verdicts := collect(row.verdicts, func(v result.Verdict) cell { return cell{verdictStyles[v], string(v)} })
+		return append(verdicts, cell{normal, t.list(row.edits, editsShown)})
+	})...))
 }
 
-// columnHeaders pads the reconcilers' names. Where they would crowd out the edits,
+// columnHeaders are the reconcilers' names. Where they would crowd out the edits,
 // the long ones become numbers, which the legend explains.
 func columnHeaders(reconcilers []string) (headers, legend []string) {
-	pad := func(name string) string { return fmt.Sprintf("%-*s", cellWidth, oneLine(name)+"  ") }
-	headers = collect(reconcilers, pad)
-	if len(strings.Join(headers, "")) <= width-minEditsWidth-2 {
+	taken := gutter
+	for _, name := range reconcilers {
+		taken += max(len(name), cellWidth) + gutter
+	}
+	headers = slices.Clone(reconcilers)
+	if taken <= width-lastColumnWidth {
 		return headers, nil
 	}
 	var numbered []string
 	for i, name := range reconcilers {
-		if len(headers[i]) > cellWidth {
-			number := fmt.Sprintf("[%d]", len(numbered)+1)
-			headers[i], numbered = pad(number), append(numbered, number+" "+name)
+		if len(name) > cellWidth {
+			headers[i] = fmt.Sprintf("[%d]", len(numbered)+1)
+			numbered = append(numbered, headers[i]+" "+name)
 		}
 	}
-	return headers, []string{strings.Join(numbered, "  ")}
+	return headers, distinct([]string{strings.Join(numbered, "  ")})
 }
 
-// fitList names as many as fit in the room, and counts the rest.
-func (t textReport) fitList(names []string, room int) string {
-	n := min(len(names), room)
-	for n > 1 && len(t.list(names, n)) > room {
-		n--
+func (t textReport) printMends(m mends) {
+	if len(m.settings) > 0 {
+		t.out.heading(bold, settingsTitle)
+		previous := ""
+		t.out.table(collect(m.settings, func(s mendingSetting) []cell {
+			reconciler := s.reconciler
+			if reconciler == previous {
+				reconciler = ""
+			}
+			previous = s.reconciler
+			return []cell{{bold, reconciler}, {normal, s.mended}, {normal, s.setting}}
+		}))
+		for _, price := range m.prices {
+			t.out.wrapped(faint, 2, price)
+		}
 	}
-	return t.list(names, n)
+	if len(m.byHand) > 0 {
+		t.out.heading(bold, byHandTitle)
+		t.printItems(normal, 2, m.byHand)
+	}
 }
 
 // printTrials lists each edit of each object that some reconciler did not undo.
