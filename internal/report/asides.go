@@ -34,7 +34,7 @@ func (d digest) asides() []aside {
 // settled gives one line to each fault in a state other than new, and one to its drift warnings.
 func (d digest) settled(state result.State) []string {
 	items := collect(d.stories(state), func(s story) string {
-		return join(": ", join(" ", s.lead().Rule, d.subjects(s, 3), around("at ", s.lead().location(), "")), s.lead().WaiverReason)
+		return join(": ", join(" ", s.lead().Rule, d.subjects(s.firsts(), 3), around("at ", s.lead().location(), "")), s.lead().WaiverReason)
 	})
 	drift := where(d.inState(state), func(f finding) bool { return !f.isFault() })
 	for _, same := range groupBy(drift, func(f finding) string { return key(f.Rule, f.WaiverReason) }) {
@@ -63,7 +63,7 @@ func (d digest) notChecked(blocking bool) []string {
 		what := join(" ",
 			names(func(g gap) string { return cmp.Or(g.Check, "all checks") }),
 			around("of ", names(func(g gap) string { return g.Object }), ""),
-			around("in ", names(func(g gap) string { return d.targetName(g.target) }), ""),
+			around("in ", d.targetNames(collect(same, func(g gap) *result.Target { return g.target })), ""),
 			under(collect(same, func(g gap) string { return g.Reconciler }), same[0].target.Reconcilers))
 		return what + ": " + d.clip(same[0].Reason, 1000)
 	})

@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -15,12 +14,16 @@ type cause []finding
 // refusals say in plain words what the API server's errors mean. The first that matches holds.
 var refusals = []struct{ phrase, meaning string }{
 	{"conflict with", "a field conflict with the edit fails every correction"},
-	{"immutable", "the server lets nobody change the field back"},
+	{"immutable", "every correction fails on an immutable field"},
 	{" is invalid: ", "edit and chart merge into an invalid object, so every correction fails"},
 }
 
 func (f finding) symptom() string {
+	// A message has a second sentence where the check knows the cause better than the server does.
+	_, known, _ := strings.Cut(f.Message, ". ")
 	switch {
+	case known != "":
+		return brief.clip(strings.TrimSuffix(known, "."), 300)
 	case f.Rule == result.DriftSurvives:
 		return "the reconciler reports success, and the edit stays"
 	case f.trial().Verdict == result.Flapping:
@@ -38,7 +41,7 @@ func (f finding) symptom() string {
 func (d digest) causes(state result.State) []cause {
 	warnings := d.byReconciler(where(d.inState(state), func(f finding) bool { return !f.isFault() }))
 	slices.SortStableFunc(warnings, func(a, b finding) int { return cmp.Compare(a.Rule, b.Rule) })
-	return collect(groupBy(warnings, finding.symptom), func(same []finding) cause { return same })
+	return collect(groupBy(warnings, func(f finding) string { return key(f.Rule, f.symptom()) }), func(same []finding) cause { return same })
 }
 
 func (d digest) byReconciler(findings []finding) []finding {
@@ -64,14 +67,16 @@ func (d digest) hasDrift(state result.State) bool {
 // driftIsOld reports whether trials failed, and only as they do in the base.
 func (d digest) driftIsOld() bool { return d.hasDrift(result.Existing) && !d.hasDrift(result.New) }
 
-func countEdits(findings []finding) int {
-	return len(distinct(collect(findings, func(f finding) string { return f.Edit })))
+func editsIn(findings []finding) []string {
+	return distinct(collect(findings, func(f finding) string { return f.Edit }))
 }
+
+func countEdits(findings []finding) int { return len(editsIn(findings)) }
 
 func (d digest) causeTitle(c cause) string {
 	what := join(" ", c[0].Rule, "on", count(countEdits(c), "edit"), under(reconcilersOf(c), d.reconcilers()))
 	if c[0].State != result.New {
-		what = fmt.Sprintf("%s %s", c[0].State, what)
+		what = string(c[0].State) + " " + what
 	}
 	return what + ": " + c[0].symptom()
 }
@@ -81,7 +86,7 @@ func (d digest) causePassages(c cause) []passage {
 	example := slices.MinFunc(c, func(a, b finding) int { return cmp.Compare(len(a.Detail), len(b.Detail)) })
 	passages := []passage{{quote, "", d.clip(example.Detail, 180)}}
 	if d.brevity == full || c[0].State == result.New && d.hasDrift(result.Existing) {
-		passages = append(passages, passage{prose, "Where", d.list(collect(c, d.subject), 4)})
+		passages = append(passages, passage{prose, "Where", d.subjects(c, 4)})
 	}
 	if d.brevity == full {
 		passages = append(passages,

@@ -70,6 +70,15 @@ func (d digest) targetName(t *result.Target) string {
 	return t.Name
 }
 
+// targetNames is short for many targets, whose names are long and alike.
+func (d digest) targetNames(targets []*result.Target) string {
+	names := distinct(collect(targets, d.targetName))
+	if len(names) > 2 && len(names) == len(d.Targets) {
+		return fmt.Sprintf("all %d targets", len(names))
+	}
+	return d.list(names, 3)
+}
+
 // under names the reconcilers, unless they are all of those that ran.
 func under(reconcilers, all []string) string {
 	reconcilers = distinct(reconcilers)

@@ -45,7 +45,7 @@ func (d digest) mends(warnings []finding) mends {
 	}
 	unmended := where(warnings, func(f finding) bool { return f.Remedy == nil })
 	for _, same := range groupBy(unmended, func(f finding) string { return f.Mend }) {
-		what := join(" ", d.list(collect(same, d.subject), 4), under(reconcilersOf(same), d.reconcilers()))
+		what := join(" ", d.subjects(same, 4), under(reconcilersOf(same), d.reconcilers()))
 		m.byHand = append(m.byHand, join(": ", what, cmp.Or(same[0].Mend, d.rule(same[0].Rule).Mend)))
 	}
 	return m

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -107,6 +108,25 @@ func TestDriftOfTheBaseIsOneLineUntilSomeIsNew(t *testing.T) {
 	want := "Where: " + added.Edit + " on Deployment/web\n"
 	if text := rendered(t, "text", decided(web), Options{}); !strings.Contains(text, want) {
 		t.Error(text)
+	}
+}
+
+func TestAKnownCauseOutranksTheServersWords(t *testing.T) {
+	web := surveyed(t, "web")
+	stuck := &web.Findings[slices.IndexFunc(web.Findings, func(f result.Finding) bool { return f.Rule == result.DriftStuck })]
+	stuck.Message += " The controller sends a mask."
+	if text := rendered(t, "text", decided(web), Options{}); !strings.Contains(text, "on 1 edit under helm3: The controller sends a mask\n") {
+		t.Error(text)
+	}
+}
+
+func TestOneServerErrorIsOneFault(t *testing.T) {
+	failing := func(name, field string) result.Target {
+		return result.Target{Name: name, Chart: "web", Findings: []result.Finding{{Rule: "upgrade-fails", Severity: result.Error, State: result.New,
+			Object: "Deployment/" + name, Message: "It leaves " + name + " half applied.", Detail: `Deployment.apps "` + name + `" is invalid: ` + field}}}
+	}
+	if n := Count(decided(failing("a", "selector"), failing("b", "selector"), failing("c", "ports"))).Errors; n != 2 {
+		t.Errorf("two errors of the server's are told as %d faults", n)
 	}
 }
 

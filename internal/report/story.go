@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/driftgate/driftgate/internal/result"
@@ -52,7 +53,9 @@ func sameFault(occurrence []finding) string {
 	switch {
 	case f.AboutTrial():
 	case f.Field == "":
-		parts = append(parts, f.Mend, f.Message, f.Detail)
+		// The server's error says what is wrong, but for the name; the message may add what varies by target.
+		_, name, _ := strings.Cut(f.Object, "/")
+		parts = append(parts, f.Mend, cmp.Or(strings.ReplaceAll(f.Detail, strconv.Quote(name), `""`), f.Message))
 	default:
 		parts = append(parts, f.Mend, f.Field)
 	}
@@ -71,12 +74,15 @@ func (d digest) subject(f finding) string {
 	return join(" ", around("", f.Edit, " on"), f.Object, around("in ", d.targetName(f.target), ""))
 }
 
-// subjects names what a story is about, without repeating an object for each of its targets.
-func (d digest) subjects(s story, n int) string {
-	objects := collect(s, func(o []finding) string { return join(" on ", o[0].Edit, o[0].Object) })
-	targets := collect(s, func(o []finding) string { return d.targetName(o[0].target) })
-	return join(" in ", d.list(objects, n), d.list(targets, n))
+// subjects names what findings are about, without repeating an object for each of its targets.
+func (d digest) subjects(findings []finding, n int) string {
+	objects := collect(groupBy(findings, func(f finding) string { return f.Object }), func(same []finding) string {
+		return join(" on ", d.list(editsIn(same), n), same[0].Object)
+	})
+	return join(" in ", d.list(objects, n), d.targetNames(collect(findings, func(f finding) *result.Target { return f.target })))
 }
+
+func (s story) firsts() []finding { return collect(s, func(o []finding) finding { return o[0] }) }
 
 // place says where a story's first occurrence is, and under which reconcilers.
 func (s story) place() string {
@@ -133,12 +139,21 @@ func price(f finding) string {
 	return f.Remedy.Price
 }
 
+// others names the rest of a story, each object once.
 func (d digest) others(s story) string {
-	return d.list(collect(s[1:], func(o []finding) string {
-		if o[0].location() == s.lead().location() || o[0].AboutTrial() {
-			return d.subject(o[0])
+	lead := s.lead()
+	sameObject := groupBy(s.firsts(), func(f finding) string { return key(f.Edit, f.Object, f.location()) })
+	if len(sameObject[0]) == 1 {
+		sameObject = sameObject[1:]
+	}
+	if lead.AboutTrial() {
+		return d.subjects(slices.Concat(sameObject...), 8)
+	}
+	return d.list(collect(sameObject, func(same []finding) string {
+		if same[0].location() == lead.location() {
+			return d.subjects(same, 1)
 		}
-		return join(" at ", d.subject(o[0]), o[0].location())
+		return join(" at ", d.subjects(same, 1), same[0].location())
 	}), 8)
 }
 
