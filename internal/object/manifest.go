@@ -27,7 +27,7 @@ func (m Manifest) FromCRDFolder() bool { return crdFolder.MatchString(m.Source) 
 
 var (
 	sourceComment = regexp.MustCompile(`(?m)^# Source: (.+)$`)
-	crdFolder     = regexp.MustCompile(`^([^/]+/charts/)*([^/]+/)?crds/`)
+	crdFolder     = regexp.MustCompile(`^[^/]+/(charts/[^/]+/)*crds/`)
 )
 
 // Parse reads YAML documents. Each takes the last "# Source:" comment seen, or else source.
