@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
+	"net/url"
 	"regexp"
 	"slices"
 	"strconv"
@@ -38,16 +40,24 @@ func (s *Secrets) Learn(obj *unstructured.Unstructured) {
 		return
 	}
 	for _, value := range Map(obj.Object, "stringData") {
-		text, _ := value.(string)
-		s.add(text)
+		s.add(scalarText(value))
 	}
 	for _, value := range Map(obj.Object, "data") {
-		text, _ := value.(string)
+		text := scalarText(value)
 		if plain, err := base64.StdEncoding.DecodeString(text); err == nil {
 			text = string(plain)
 		}
 		s.add(text)
 	}
+}
+
+// scalarText also spells a number, which is what a template makes of an unquoted PIN.
+func scalarText(value any) string {
+	switch value.(type) {
+	case string, int64, float64:
+		return fmt.Sprint(value)
+	}
+	return ""
 }
 
 var sensitiveKey = regexp.MustCompile(`(?i)(password|passwd|secret|token|apikey|api_key|secretkey|accesskey|privatekey)$`)
@@ -58,6 +68,10 @@ func (s *Secrets) LearnValues(values map[string]any) {
 		switch value := value.(type) {
 		case map[string]any:
 			s.LearnValues(value)
+		case []any:
+			for _, item := range Items(values, key) {
+				s.LearnValues(item)
+			}
 		case string:
 			// existingSecret and its like name a Secret, and hold none.
 			if sensitiveKey.MatchString(key) && !strings.HasPrefix(key, "existing") {
@@ -80,7 +94,7 @@ func (s *Secrets) add(value string) {
 	asJSON, _ := json.Marshal(value) // A string always encodes.
 	quoted := strconv.Quote(value)
 	s.forms = append(s.forms, value, base64.StdEncoding.EncodeToString([]byte(value)),
-		string(asJSON[1:len(asJSON)-1]), quoted[1:len(quoted)-1])
+		string(asJSON[1:len(asJSON)-1]), quoted[1:len(quoted)-1], url.QueryEscape(value))
 	if trimmed := strings.TrimSpace(value); len(trimmed) >= shortestSecret {
 		s.forms = append(s.forms, trimmed)
 	}
@@ -91,7 +105,7 @@ func (s *Secrets) add(value string) {
 	}
 }
 
-// Scrub masks every known value in text, plain, quoted or in base64.
+// Scrub masks every known value in text, plain, quoted, in a URL or in base64.
 func (s *Secrets) Scrub(text string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -117,7 +131,8 @@ func maskWord(text, word string) string {
 			return text
 		}
 		start, end := from+offset, from+offset+len(word)
-		if isAlphanumeric(text, start-1) || isAlphanumeric(text, end) {
+		afterEscape := start >= 2 && text[start-2] == '\\'
+		if isAlphanumeric(text, start-1) && !afterEscape || isAlphanumeric(text, end) {
 			from = start + 1
 			continue
 		}

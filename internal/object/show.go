@@ -56,11 +56,11 @@ func (c Change) label() string {
 	return c.Path.Last()
 }
 
-// brief masks before it cuts, since half a secret would no longer be recognised.
+// brief masks before it quotes or cuts, since a secret would then no longer be recognised.
 func brief(value any, secrets *Secrets) string {
 	text, isText := value.(string)
 	if !isText || text == "" || strings.ContainsAny(text, "\r\n") {
-		encoded, _ := json.Marshal(value) // It was decoded from JSON.
+		encoded, _ := json.Marshal(secrets.scrubValue(value)) // It was decoded from JSON.
 		text = string(encoded)
 	}
 	if runes := []rune(secrets.Scrub(text)); len(runes) > excerptWidth {
