@@ -46,19 +46,20 @@ func (t *Target) Judge(base Baseline, policy Policy) (used []Waiver) {
 	for i := range t.Findings {
 		f := &t.Findings[i]
 		f.State = New
-		// A fault that the change spreads to a further field is the change's.
-		if old, found := inBase[f.subject()]; found && (f.AboutTrial() || covers(old.Fields, f.Fields)) {
+		if old, found := inBase[f.subject()]; found && !f.worseThan(old) {
 			f.State = Existing
 		}
 		anyReconciler := f.subject()
 		anyReconciler.reconciler = ""
 		policy.weigh(f, converged[f.subject()], t.Survey && f.Reconciler != "" && reconcilers[anyReconciler] < len(t.Reconcilers))
-		delete(inBase, f.subject())
 		for _, waiver := range policy.Waivers {
 			if waiver.Covers(*t, *f) {
 				f.State, f.WaiverReason, used = Waived, waiver.Reason, append(used, waiver)
 			}
 		}
+	}
+	for _, f := range t.Findings {
+		delete(inBase, f.subject())
 	}
 	for _, f := range base.Findings {
 		// The base runs a trial only where this version has a finding, so a trial is never seen to be fixed.
@@ -72,6 +73,12 @@ func (t *Target) Judge(base Baseline, policy Policy) (used []Waiver) {
 		t.Findings[i].ID = t.Findings[i].Identity()
 	}
 	return used
+}
+
+// worseThan reports whether the change has spread a fault to a further field, or made an error of a warning.
+// The fault is then the change's.
+func (f Finding) worseThan(old Finding) bool {
+	return f.Severity == Error && old.Severity == Warning || !f.AboutTrial() && !covers(old.Fields, f.Fields)
 }
 
 func covers(all, some []string) bool {
