@@ -42,13 +42,16 @@ var (
 	expansion = regexp.MustCompile(`\{\{.*\b(include|template|toYaml|tpl)\b`)
 )
 
-// maxDepth bounds the search through partials, which may include each other.
-const maxDepth = 4
+// visit is a search of one partial for the last steps of a path. Partials may include each other, so none is made twice.
+type visit struct {
+	partial string
+	steps   int
+}
 
 // Field returns where a template, or a partial that it includes, sets a field of an object.
 func Field(template File, partials []File, ref object.Ref, path object.Path) Place {
 	document, kindAt := documentOf(template, ref)
-	if place, steps := document.descend(path, partials, maxDepth); steps > 0 {
+	if place, steps := document.descend(path, partials, map[visit]bool{}); steps > 0 {
 		return place
 	}
 	return document.at(kindAt)
@@ -91,7 +94,7 @@ func (b block) nameScore(name string) int {
 }
 
 // descend follows the path as far as it can, and returns the place reached and the steps taken.
-func (b block) descend(path object.Path, partials []File, depth int) (place Place, steps int) {
+func (b block) descend(path object.Path, partials []File, visited map[visit]bool) (place Place, steps int) {
 	for i, step := range path {
 		at := b.key(step.Key)
 		if step.Item {
@@ -100,7 +103,7 @@ func (b block) descend(path object.Path, partials []File, depth int) (place Plac
 			}
 		}
 		if at < 0 {
-			if deeper, more := b.throughPartials(path[i:], partials, depth); more > 0 {
+			if deeper, more := b.throughPartials(path[i:], partials, visited); more > 0 {
 				return deeper, i + more
 			}
 			if at = b.find(expansion.MatchString); at >= 0 && steps > 0 {
@@ -115,14 +118,19 @@ func (b block) descend(path object.Path, partials []File, depth int) (place Plac
 
 // throughPartials goes on in the partials that the block includes. For a single label or annotation it
 // returns the include, since the partial is shared with objects where the same entry does no harm.
-func (b block) throughPartials(path object.Path, partials []File, depth int) (Place, int) {
-	for at := b.from; at < b.to && depth > 0; at++ {
+func (b block) throughPartials(path object.Path, partials []File, visited map[visit]bool) (Place, int) {
+	for at := b.from; at < b.to; at++ {
 		for _, match := range include.FindAllStringSubmatch(b.lines[at], -1) {
+			here := visit{match[1], len(path)}
+			if visited[here] {
+				continue
+			}
+			visited[here] = true
 			body, found := definition(match[1], partials)
 			if !found {
 				continue
 			}
-			if place, steps := body.descend(path, partials, depth-1); steps > 0 {
+			if place, steps := body.descend(path, partials, visited); steps > 0 {
 				if len(path) == 1 {
 					place = b.at(at)
 				}
@@ -179,7 +187,8 @@ func (b block) key(key string) int {
 
 func (b block) item(key string) int {
 	key, _, _ = strings.Cut(strings.TrimSuffix(strings.TrimSuffix(key, "/TCP"), "/UDP"), "#")
-	return b.find(regexp.MustCompile(`\b(name|mountPath|port|containerPort):\s*["']?` + regexp.QuoteMeta(key) + `["']?\s*([,}]|$)`).MatchString)
+	key = regexp.QuoteMeta(strings.ToValidUTF8(key, "?"))
+	return b.find(regexp.MustCompile(`\b(name|mountPath|port|containerPort):\s*["']?` + key + `["']?\s*([,}]|$)`).MatchString)
 }
 
 // below returns the lines that belong to a key, or the rest of a list item.
