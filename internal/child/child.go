@@ -44,7 +44,7 @@ func Start(role Role, dir string, log io.Writer) (*Process, error) {
 	p := &Process{cmd: exec.Command(self, string(role)), stderr: &tail{}}
 	p.cmd.Dir = dir
 	// The collector stays out of the way of start-up; each role then sets its own limits.
-	p.cmd.Env = []string{"HOME=" + dir, "TMPDIR=" + dir, "TZ=UTC", "GOGC=off"}
+	p.cmd.Env = []string{"HOME=" + dir, "TMPDIR=" + dir, "TZ=UTC", "GOGC=off", profileVariable + "=" + os.Getenv(profileVariable)}
 	// In its own process group, a child does not get the terminal's Ctrl-C before the parent has decided.
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	p.cmd.Stderr = p.stderr
@@ -64,7 +64,10 @@ func Start(role Role, dir string, log io.Writer) (*Process, error) {
 	}
 	p.requests, p.replies = json.NewEncoder(stdin), json.NewDecoder(stdout)
 	p.stop = sync.OnceFunc(func() {
-		p.Kill()
+		// A profile is written only by a child that ends by itself.
+		if os.Getenv(profileVariable) == "" || stdin.Close() != nil {
+			p.Kill()
+		}
 		_ = p.cmd.Wait() // It was killed, or has failed and said why.
 	})
 	return p, nil

@@ -30,6 +30,8 @@ const (
 
 var exitCodes = map[result.Outcome]int{result.Passed: exitPassed, result.Failed: exitFailed, result.Incomplete: exitIncomplete}
 
+var roles = map[child.Role]func() int{child.ControlPlane: controlplane.Main, child.Worker: worker.Main}
+
 // couldNotRun marks an error that is not the user's input's fault.
 type couldNotRun struct{ error }
 
@@ -45,11 +47,9 @@ type app struct {
 // Main runs a command line, or a child process's role, and returns the exit code.
 func Main(args []string, stdout, stderr io.Writer) int {
 	if len(args) == 1 {
-		switch child.Role(args[0]) {
-		case child.ControlPlane:
-			return controlplane.Main()
-		case child.Worker:
-			return worker.Main()
+		if role := child.Role(args[0]); roles[role] != nil {
+			defer child.Profile(role)()
+			return roles[role]()
 		}
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)

@@ -9,7 +9,6 @@ import (
 
 	"github.com/driftgate/driftgate/internal/lease"
 	"github.com/driftgate/driftgate/internal/object"
-	"github.com/driftgate/driftgate/internal/reconcile/helm"
 	"github.com/driftgate/driftgate/internal/reconcile/postrender"
 	"github.com/driftgate/driftgate/internal/reconcile/render"
 	"github.com/driftgate/driftgate/internal/reconcile/spec"
@@ -86,7 +85,7 @@ func (s *Session) ownNamespace(ctx context.Context, in render.Input, output rend
 		if manifest.Ref() == (object.Ref{GroupKind: object.NamespaceKind, Name: in.Namespace}) {
 			namespace := manifest.DeepCopy()
 			if under.Name != spec.ArgoCD {
-				helm.Mark(namespace, in.Name, in.Namespace)
+				object.MarkForHelm(namespace, in.Name, in.Namespace)
 			}
 			return s.Lease.EnsureNamespace(ctx, namespace, false)
 		}

@@ -93,3 +93,10 @@ func Untrack(obj *unstructured.Unstructured) {
 		unstructured.RemoveNestedField(obj.Object, "metadata", "annotations", key)
 	}
 }
+
+// MarkForHelm adds the label and annotations by which Helm knows a release's objects.
+func MarkForHelm(obj *unstructured.Unstructured, release, namespace string) {
+	SetMetadata(obj, "labels", "app.kubernetes.io/managed-by", "Helm")
+	SetMetadata(obj, "annotations", "meta.helm.sh/release-name", release)
+	SetMetadata(obj, "annotations", "meta.helm.sh/release-namespace", namespace)
+}

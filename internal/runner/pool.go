@@ -52,15 +52,13 @@ type slot struct {
 	broken bool
 }
 
-// serve runs jobs until there are none. An eager slot starts its cluster while the first chart loads.
-func (p *pool) serve(ctx context.Context, eager bool) {
+// serve runs jobs until there are none. It starts its cluster while the first chart loads.
+func (p *pool) serve(ctx context.Context) {
 	// A cluster that no job has waited for is called off.
 	startCtx, callOff := context.WithCancel(ctx)
 	defer callOff()
 	s := &slot{pool: p}
-	if eager {
-		s.start(startCtx)
-	}
+	s.start(startCtx)
 	for j := range p.queue {
 		j.result, j.err = s.run(startCtx, j)
 	}

@@ -2,6 +2,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -73,12 +74,8 @@ func Run(ctx context.Context, plans []target.Plan, o Options) (result.Result, er
 	p := &pool{Options: o, queue: make(chan *job)}
 	var slots sync.WaitGroup
 	if len(plans) > 0 && o.needsCluster() {
-		certain := len(plans) * max(1, len(o.Reconcilers))
-		if len(plans) == 1 && len(o.Reconcilers)+len(o.Config.Reconcilers) == 0 {
-			certain = len(spec.Survey)
-		}
-		for i := range o.Clusters {
-			slots.Go(func() { p.serve(poolCtx, i < certain) })
+		for range min(o.Clusters, len(plans)*cmp.Or(len(o.Reconcilers), len(o.Config.Reconcilers), len(spec.Survey))) {
+			slots.Go(func() { p.serve(poolCtx) })
 		}
 	}
 	entries, err := o.feed(ctx, plans, p.queue)

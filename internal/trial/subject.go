@@ -38,6 +38,8 @@ type Subject struct {
 	client     dynamic.ResourceInterface
 	// noise is what a correction changes even when nobody has edited anything.
 	noise object.Changes
+	// controlled is set once the reconciler has been seen to be content with the installed state.
+	controlled bool
 }
 
 // NewSubject takes the object as it is now for its installed state.

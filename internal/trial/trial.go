@@ -38,7 +38,7 @@ type corrector func(context.Context, object.Ref) reconcile.Round
 func (s *Subject) Control(ctx context.Context) (Outcome, error) {
 	outcome, err := s.correct(ctx, s.reconciler.Correct)
 	if err == nil && s.Live != nil {
-		s.noise, s.Installed = object.Diff(s.Installed, s.Live), s.Live
+		s.noise, s.Installed, s.controlled = object.Diff(s.Installed, s.Live), s.Live, outcome.Verdict == result.Converged
 	}
 	return outcome, err
 }
@@ -131,11 +131,12 @@ func (s *Subject) correct(ctx context.Context, correct corrector) (Outcome, erro
 		if last.Err != nil {
 			outcome.Reason = s.lease.Reason(s.Ref(), last.Err)
 		}
-		// After a correction the reconciler's own next look is enough, unless a controller must act first.
-		if outcome.Verdict != result.Flapping || round == rounds || lease.Aggregated(s.Installed) {
-			if err := errors.Join(s.look(ctx), s.lease.Fault()); err != nil {
-				return outcome, err
-			}
+		if err := errors.Join(s.look(ctx), s.lease.Fault()); err != nil {
+			return outcome, err
+		}
+		// The control has already shown that the reconciler is content with the installed state.
+		if outcome.Verdict == result.Flapping && s.controlled && s.Live != nil && s.intact() {
+			outcome.Verdict = result.Converged
 		}
 		// A failure that changed nothing would only repeat itself.
 		if outcome.Verdict != result.Flapping && (outcome.Verdict != result.Stuck || same(before, s.Live)) {

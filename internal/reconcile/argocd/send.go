@@ -24,6 +24,7 @@ import (
 	kubectldelete "k8s.io/kubectl/pkg/cmd/delete"
 
 	"github.com/driftgate/driftgate/internal/object"
+	_ "github.com/driftgate/driftgate/internal/reconcile/argocd/untranslated" // For a faster start.
 )
 
 var silence = genericiooptions.IOStreams{Out: io.Discard, ErrOut: io.Discard}

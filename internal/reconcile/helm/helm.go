@@ -169,7 +169,7 @@ func (r *Reconciler) ResendWith(ctx context.Context, ref object.Ref, o Options) 
 	if err != nil {
 		return err
 	}
-	Mark(target.Object.(*unstructured.Unstructured), r.input.Name, r.input.Namespace)
+	object.MarkForHelm(target.Object.(*unstructured.Unstructured), r.input.Name, r.input.Namespace)
 	return r.sdk.update(original, target, o, r.serverSide && !o.ClientSide)
 }
 
@@ -199,15 +199,8 @@ func (r *Reconciler) Stored(ref object.Ref) *unstructured.Unstructured {
 		return nil
 	}
 	marked := stored.DeepCopy()
-	Mark(marked, r.input.Name, r.input.Namespace)
+	object.MarkForHelm(marked, r.input.Name, r.input.Namespace)
 	return marked
-}
-
-// Mark adds the label and annotations by which Helm knows a release's objects.
-func Mark(obj *unstructured.Unstructured, release, namespace string) {
-	object.SetMetadata(obj, "labels", "app.kubernetes.io/managed-by", "Helm")
-	object.SetMetadata(obj, "annotations", "meta.helm.sh/release-name", release)
-	object.SetMetadata(obj, "annotations", "meta.helm.sh/release-namespace", namespace)
 }
 
 // Remedies implements reconcile.Reconciler.

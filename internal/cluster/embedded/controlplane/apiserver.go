@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"os"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/apiserver/pkg/admission"
+	"k8s.io/apiserver/pkg/endpoints/filters"
 	genericapiserver "k8s.io/apiserver/pkg/server"
 	utilfeature "k8s.io/apiserver/pkg/util/feature"
 	"k8s.io/client-go/kubernetes"
@@ -93,8 +95,7 @@ func serverOptions(ctx context.Context, listener *net.TCPListener, secrets crede
 	o.Etcd.EnableWatchCache = false
 	o.Etcd.SkipHealthEndpoints = true
 	o.Features.EnablePriorityAndFairness = false
-	o.Features.EnableProfiling = os.Getenv("HOME") != ""
-	o.GenericServerRunOptions.MaxRequestsInFlight, o.GenericServerRunOptions.MaxMutatingRequestsInFlight = 0, 0
+	o.Features.EnableProfiling = false
 	o.Admission.GenericAdmission.DisablePlugins = []string{"MutatingAdmissionWebhook", "ValidatingAdmissionWebhook"}
 	o.Authentication.Anonymous.Allow = false
 	o.ServiceClusterIPRanges = "10.96.0.0/16" // kind's, for charts that state an address.
@@ -114,6 +115,7 @@ func adapt(config *app.Config, store *etcdserver.EtcdServer, secrets credentials
 		server.EffectiveVersion = trueVersion{server.EffectiveVersion}
 		server.RESTOptionsGetter = directStorage{server.RESTOptionsGetter, client}
 		server.AdmissionControl = admission.NewChainHandler(server.AdmissionControl, owners)
+		server.BuildHandlerChainFunc = handlerChain
 		server.SkipOpenAPIInstallation = true
 		server.OpenAPIConfig = nil
 		server.DisabledPostStartHooks.Insert(unneededHooks...)
@@ -125,6 +127,14 @@ func adapt(config *app.Config, store *etcdserver.EtcdServer, secrets credentials
 	extensions.ServiceResolver, config.Aggregator.ExtraConfig.ServiceResolver = noServices{}, noServices{}
 	config.KubeAPIs.ControlPlane.ProxyTransport.DialContext = noServices{}.dial
 	extensions.AuthResolverWrapper = noServices{}.wrap
+}
+
+// handlerChain leaves out the filters that serve many users and their operators: authorization,
+// fairness, auditing, tracing and metrics. Admission and validation are not filters, and stay.
+func handlerChain(handler http.Handler, c *genericapiserver.Config) http.Handler {
+	handler = filters.WithAuthentication(handler, c.Authentication.Authenticator, filters.Unauthorized(c.Serializer), nil, nil)
+	handler = filters.WithRequestInfo(handler, c.RequestInfoResolver)
+	return filters.WithAuditInit(handler)
 }
 
 type trueVersion struct{ compatibility.EffectiveVersion }
