@@ -60,7 +60,7 @@ func (h v3) configure(ctx context.Context, in render.Input) (*action.Configurati
 	config := &action.Configuration{
 		RESTClientGetter: h.lease.Getter(h.lease.LookupConfig()),
 		KubeClient:       v3Client{client, waiter[kube.ResourceList]{ctx: ctx, lease: h.lease}},
-		Releases:         storage.Init(driver.NewSecrets(core.Secrets(in.Namespace))),
+		Releases:         storage.Init(v3Storage{driver.NewSecrets(core.Secrets(in.Namespace))}),
 		Log:              func(string, ...any) {},
 	}
 	return config, nil

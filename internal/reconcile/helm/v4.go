@@ -88,7 +88,7 @@ func (h v4) configure(ctx context.Context, in render.Input, o Options, awaitRead
 	config := action.NewConfiguration()
 	config.RESTClientGetter = h.lease.Getter(h.lease.LookupConfig())
 	config.KubeClient = v4Client{client, waiter[kube.ResourceList]{ctx, h.lease, awaitReady && o.Controller != nil}}
-	config.Releases = storage.Init(driver.NewSecrets(core.Secrets(storageNamespace(in, o))))
+	config.Releases = storage.Init(v4Storage{driver.NewSecrets(core.Secrets(storageNamespace(in, o)))})
 	config.HookOutputFunc = func(string, string, string) io.Writer { return io.Discard }
 	return config, nil
 }
