@@ -37,8 +37,11 @@ func (d digest) settled(state result.State) []string {
 		return join(": ", join(" ", s.lead().Rule, d.subjects(s.firsts(), 3), around("at ", s.lead().location(), "")), s.lead().WaiverReason)
 	})
 	drift := where(d.inState(state), func(f finding) bool { return !f.isFault() })
-	for _, same := range groupBy(drift, func(f finding) string { return key(f.Rule, f.WaiverReason) }) {
-		items = append(items, join(": ", same[0].Rule+" in "+count(len(same), "trial"), same[0].WaiverReason))
+	for _, same := range groupBy(drift, func(f finding) string { return f.WaiverReason }) {
+		tallies := collect(groupBy(same, func(f finding) string { return f.Rule }), func(ofRule []finding) string {
+			return ofRule[0].Rule + " in " + count(len(ofRule), "trial")
+		})
+		items = append(items, join(": ", join(", ", tallies...), same[0].WaiverReason))
 	}
 	return items
 }

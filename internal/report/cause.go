@@ -67,6 +67,17 @@ func (d digest) hasDrift(state result.State) bool {
 // driftIsOld reports whether trials failed, and only as they do in the base.
 func (d digest) driftIsOld() bool { return d.hasDrift(result.Existing) && !d.hasDrift(result.New) }
 
+// driftTitle says what is new where the base has drift too.
+func (d digest) driftTitle(table driftTable) string {
+	news := ""
+	if d.driftIsOld() {
+		news = "nothing new"
+	} else if n := len(d.causes(result.New)); n > 0 && d.hasDrift(result.Existing) {
+		news = count(n, "new warning")
+	}
+	return join(": ", "Drift", join("; ", news, table.summary))
+}
+
 func editsIn(findings []finding) []string {
 	return distinct(collect(findings, func(f finding) string { return f.Edit }))
 }
@@ -75,7 +86,7 @@ func countEdits(findings []finding) int { return len(editsIn(findings)) }
 
 func (d digest) causeTitle(c cause) string {
 	what := join(" ", c[0].Rule, "on", count(countEdits(c), "edit"), under(reconcilersOf(c), d.reconcilers()))
-	if c[0].State != result.New {
+	if d.hasDrift(result.Existing) {
 		what = string(c[0].State) + " " + what
 	}
 	return what + ": " + c[0].symptom()

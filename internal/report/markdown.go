@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mitchellh/go-wordwrap"
+
 	"github.com/driftgate/driftgate/internal/result"
 )
 
@@ -111,7 +113,8 @@ func markdownPassages(passages []passage) string {
 		case command:
 			return join("\n", label, codeBlock("sh", p.text))
 		default:
-			return join("\n", label, codeBlock("text", p.text))
+			// A code block does not wrap, and an error ends with its reason.
+			return join("\n", label, codeBlock("text", wordwrap.WrapString(p.text, width)))
 		}
 	})...)
 }
@@ -169,10 +172,7 @@ func (m markdownReport) drift() section {
 	if len(blocks) == 0 && drift.summary != "" {
 		blocks = []string{"Each edit was undone."}
 	}
-	title := join(": ", "Drift", drift.summary)
-	if m.driftIsOld() {
-		title += "; nothing new"
-	}
+	title := m.driftTitle(drift)
 	if len(causes) > 0 && m.FailOn.Gates(causes[0][0].Finding) {
 		return section{ofFaults, title, false, blocks}
 	}
@@ -184,7 +184,7 @@ func (m markdownReport) mendBlocks(all mends) []string {
 		return []string{codeSpan(s.reconciler), s.mended, sentence(s.setting)}
 	}))
 	return distinct([]string{
-		around("#### "+settingsTitle+"\n\n", join("\n\n", append(settings, m.bullets(all.prices))...), ""),
+		around("#### "+settingsTitle+"\n\n", join("\n\n", append(settings, collect(all.prices, sentence)...)...), ""),
 		around("#### "+byHandTitle+"\n\n", m.bullets(all.byHand), ""),
 	})
 }

@@ -78,7 +78,7 @@ func pullRequest() result.Result {
 		}
 		web.Changes = append(web.Changes, result.Change{Reconciler: reconciler, VersionOnly: []string{"Service/api"},
 			Objects:  []result.ObjectChange{{Object: "Deployment/api", Action: result.Changed, Diff: "@@ -9 +9 @@\n-image: api:1\n+image: api:2\n"}},
-			Restarts: []result.Restart{{Object: "Deployment/api", Fields: []string{"spec.template.spec.containers[api].image"}}}})
+			Restarts: []result.Restart{{Object: "Deployment/api", Fields: []string{"spec.template.spec.containers[api].image", `spec.template.metadata.labels["a.io/b"]`, `spec.template.metadata.labels["a.io/c"]`}}}})
 		web.NotChecked = append(web.NotChecked, result.NotChecked{Check: "drift", Reconciler: reconciler, Object: "Job/migrate", Reason: "it is a hook"})
 	}
 	for _, state := range []result.State{result.Existing, result.Fixed, result.Waived} {

@@ -20,11 +20,10 @@ func (t textReport) printDrift() {
 	if table.summary == "" && len(causes) == 0 {
 		return
 	}
+	t.out.heading(bold, t.driftTitle(table))
 	if t.brevity == brief && t.FailOn != result.FailNever && t.driftIsOld() {
-		t.out.heading(bold, join(": ", "Drift", table.summary)+"; nothing new")
 		return
 	}
-	t.out.heading(bold, join(": ", "Drift", table.summary))
 	t.printTable(table)
 	for i, c := range causes {
 		if i == 0 {

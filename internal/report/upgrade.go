@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/driftgate/driftgate/internal/result"
 )
@@ -50,7 +51,7 @@ func (d digest) upgrade(t result.Target) upgrade {
 		target: d.targetName(&t),
 		restarts: agreed(t.Changes, func(c result.Change) []result.Restart { return c.Restarts },
 			func(r result.Restart, under string) string {
-				return join(" because of ", join(" ", r.Object, under), d.list(r.Fields, 3))
+				return join(" because of ", join(" ", r.Object, under), d.fields(r.Fields))
 			}),
 		objects: agreed(t.Changes, objects, func(o result.ObjectChange, under string) objectDiff {
 			return objectDiff{join(" ", o.Object, string(o.Action), under), o.Diff}
@@ -64,6 +65,24 @@ func (d digest) upgrade(t result.Target) upgrade {
 		u.title += "; nothing restarts"
 	}
 	return u
+}
+
+// fields says the path of a map once, as in labels["a", "b"].
+func (d digest) fields(paths []string) string {
+	parent := func(path string) string {
+		if i := strings.LastIndex(path, `["`); i > 0 && strings.HasSuffix(path, `"]`) {
+			return path[:i+1]
+		}
+		return path
+	}
+	return d.list(collect(groupBy(paths, parent), func(siblings []string) string {
+		prefix := parent(siblings[0])
+		if len(siblings) == 1 {
+			return siblings[0]
+		}
+		keys := collect(siblings, func(path string) string { return strings.TrimSuffix(path[len(prefix):], "]") })
+		return prefix + d.list(keys, 4) + "]"
+	}), 3)
 }
 
 func tallyObjects(objects []result.ObjectChange) string {
