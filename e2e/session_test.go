@@ -1,0 +1,110 @@
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/go-logr/logr"
+	"k8s.io/klog/v2"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/driftgate/driftgate/internal/cluster"
+	"github.com/driftgate/driftgate/internal/cluster/embedded"
+	"github.com/driftgate/driftgate/internal/edit"
+	"github.com/driftgate/driftgate/internal/lab"
+	"github.com/driftgate/driftgate/internal/lease"
+	"github.com/driftgate/driftgate/internal/object"
+	"github.com/driftgate/driftgate/internal/reconcile"
+	"github.com/driftgate/driftgate/internal/reconcile/render"
+	"github.com/driftgate/driftgate/internal/reconcile/spec"
+	"github.com/driftgate/driftgate/internal/target"
+	"github.com/driftgate/driftgate/internal/trial"
+	"github.com/driftgate/driftgate/internal/worker"
+)
+
+// shared is the embedded cluster of the tests that read one themselves.
+var shared struct {
+	once    sync.Once
+	cluster cluster.Cluster
+	err     error
+}
+
+func sharedAccess(t *testing.T) cluster.Access {
+	t.Helper()
+	shared.once.Do(func() {
+		klog.SetLogger(logr.Discard())
+		ctrllog.SetLogger(logr.Discard())
+		slog.SetDefault(slog.New(slog.DiscardHandler))
+		shared.cluster, shared.err = embedded.Starter(scratch, nil)(context.Background())
+	})
+	must(t, shared.err)
+	return shared.cluster.Access()
+}
+
+func closeSharedCluster() error {
+	if shared.cluster == nil {
+		return nil
+	}
+	return shared.cluster.Close()
+}
+
+func openLease(t *testing.T, access cluster.Access) *lease.Lease {
+	t.Helper()
+	l, err := lease.Open(lease.Options{Access: access, Pods: cluster.PodsSimulated})
+	must(t, err)
+	return l
+}
+
+var (
+	// oneReconciler is held while a reconciler works in this process: Helm keeps its field manager in a global.
+	oneReconciler sync.Mutex
+	namespaces    atomic.Int32
+)
+
+// install installs a chart as a worker does, but in this process, in a new namespace of the shared cluster.
+func install(t *testing.T, dir, specText string) *lab.Session {
+	t.Helper()
+	oneReconciler.Lock()
+	t.Cleanup(oneReconciler.Unlock)
+	under, err := spec.Parse(specText)
+	must(t, err)
+	release, err := render.Load(target.Release{
+		Name: "web", Namespace: fmt.Sprint("test-", namespaces.Add(1)), Chart: target.Chart{Name: "web", Version: "1.0.0", Dir: dir},
+	})
+	must(t, err)
+	l := openLease(t, sharedAccess(t))
+	t.Cleanup(func() { must(t, l.Reset(context.Background())) })
+	s := &lab.Session{
+		Job: lab.Job{Spec: under}, Lease: l, Release: release,
+		NewReconciler: func(s spec.Spec) (reconcile.Reconciler, error) { return worker.NewReconciler(l, s) },
+		Render:        func(ctx context.Context, in render.Input) (render.Output, error) { return render.Offline(ctx, l, in) },
+	}
+	s.Reconciler, s.Fresh, err = s.Install(t.Context(), release, under)
+	must(t, err)
+	return s
+}
+
+// catalogueTrials returns the catalogue's trials on these installed objects, not yet run.
+func catalogueTrials(t *testing.T, l *lease.Lease, r reconcile.Reconciler, manifests []object.Manifest) []*trial.Trial {
+	t.Helper()
+	var trials []*trial.Trial
+	for _, manifest := range manifests {
+		if manifest.FromCRDFolder() {
+			continue
+		}
+		live, err := l.Settled(t.Context(), manifest.Unstructured)
+		must(t, err)
+		subject, err := trial.NewSubject(l, r, manifest.Unstructured, live)
+		must(t, err)
+		for _, e := range edit.For(edit.Subject{Live: live, Desired: manifest.Unstructured, Custom: lease.Custom(manifest.Ref().GroupKind)}) {
+			trials = append(trials, &trial.Trial{Subject: subject, Edit: e})
+		}
+	}
+	return trials
+}
+
+func trialName(e edit.Edit) string { return e.ID + " on " + e.Object }
