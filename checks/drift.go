@@ -40,7 +40,7 @@ var driftSurvives = Rule{
 
 func runDrift(ctx context.Context, s *lab.Session) error {
 	for _, ref := range object.Sorted(s.Unsettled) {
-		s.Skip(result.NotChecked{Check: driftName, Object: ref.String(), Reason: "it is never in sync, even without an edit"})
+		s.Skip(result.NotChecked{Check: driftName, Object: ref.String(), Reason: "the reconciler is not content with it even without an edit"})
 	}
 	if err := tryAutoscalers(ctx, s); err != nil {
 		return err

@@ -105,7 +105,7 @@ func tryAutoscaler(ctx context.Context, s *lab.Session, subject *trial.Subject, 
 	_, stated := object.Replicas(subject.Desired)
 	switch {
 	case f.Detail == "" && hasReplicas(subject, wanted):
-	case !stated:
+	case !stated && s.Spec.Replace:
 		s.Note(fmt.Sprintf("%s replaces whole objects, which resets the replicas of an autoscaled workload; the chart cannot help that.", s.Spec.Text))
 	case f.Detail != "":
 		f.Message = fmt.Sprintf("Once %s has scaled it from %d to %d, %s fails.", scaler.ref, current, wanted, when)

@@ -27,10 +27,10 @@ var installFails = Rule{
 
 var neverInSync = Rule{
 	Name: "never-in-sync", Severity: result.Error,
-	Title: "Nobody edited anything, yet the reconciler sees drift or fails, for ever",
+	Title: "Nobody edited anything, yet the reconciler sees drift or cannot compare, for ever",
 	Why:   "The release never looks healthy, so real drift goes unnoticed.",
 	Mend:  "State the field as the server stores it, or leave it out of the template.",
-	More:  "Helm never compares, so under Helm this is an upgrade that fails although nothing changed. Drift on such an object is not checked.",
+	More:  "Drift on such an object is not checked. Helm never compares: an upgrade that always fails is version-breaks-upgrade.",
 }
 
 // installMends go by what the error says.
@@ -60,14 +60,17 @@ func runInstall(ctx context.Context, s *lab.Session) error {
 		s.Skip(result.NotChecked{Blocking: true, Reason: "the chart renders no objects with these values: " + giveValues})
 		return nil
 	}
-	s.Installed = true
+	s.Installed, s.Doomed = true, map[object.Ref]bool{}
 	if !s.Wants(installName) && !s.Wants(driftName) {
 		return nil
 	}
 	return control(ctx, s)
 }
 
-const giveValues = "pass some with --values, or add ci/*-values.yaml to the chart"
+const (
+	giveValues    = "pass some with --values, or add ci/*-values.yaml to the chart"
+	leaveRulesOut = "Leave rules out of an aggregated ClusterRole: the control plane writes them."
+)
 
 func reportInstallFailure(s *lab.Session, failure *lab.Failure) {
 	switch {
@@ -112,7 +115,8 @@ func control(ctx context.Context, s *lab.Session) error {
 			s.Subjects = append(s.Subjects, t.Subject)
 			continue
 		}
-		if s.Unsettled[ref] = true; s.Wants(installName) {
+		if s.Unsettled[ref] = true; s.Wants(installName) && s.Spec.Compares() {
+			s.Doomed[ref] = true
 			reportNeverInSync(s, t)
 		}
 	}
@@ -133,7 +137,7 @@ func reportNeverInSync(s *lab.Session, t *trial.Trial) {
 	}
 	switch {
 	case lease.Aggregated(t.Subject.Installed):
-		f.Mend = "Leave rules out of an aggregated ClusterRole: the control plane writes them."
+		f.Mend = leaveRulesOut
 	case len(seen) > 0 && seen[0].Path.Has("volumeClaimTemplates"):
 		f.Mend = "Give each entry of volumeClaimTemplates apiVersion: v1 and kind: PersistentVolumeClaim, as the server does."
 	}

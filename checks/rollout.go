@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -29,8 +30,8 @@ var unstableRender = Rule{
 type experiment struct {
 	*lab.Session
 	state lab.State
-	// excused are objects whose upgrades fail for a cause that has its own finding.
-	excused map[object.Ref]bool
+	// always is how the upgrade fails even with nothing changed; nil if it does not.
+	always *lab.Failure
 }
 
 func runRollout(ctx context.Context, s *lab.Session) error {
@@ -38,8 +39,8 @@ func runRollout(ctx context.Context, s *lab.Session) error {
 	if err != nil {
 		return err
 	}
-	e := &experiment{Session: s, state: state, excused: map[object.Ref]bool{}}
-	maps.Copy(e.excused, s.Unsettled)
+	e := &experiment{Session: s, state: state}
+	s.Upgraded = true
 	for _, step := range []func(context.Context) error{e.renderAgain, e.changeImages, e.bumpVersion} {
 		if err := step(ctx); err != nil {
 			return err
@@ -72,16 +73,18 @@ func (e *experiment) renderAgain(ctx context.Context) error {
 	if err != nil || failure == nil && len(differences(before.Live, e.state.Live)) == 0 {
 		return err
 	}
-	if before, failure, err = e.step(ctx, e.plain()); err != nil {
+	if before, e.always, err = e.step(ctx, e.plain()); err != nil {
 		return err
 	}
+	// The second upgrade is back at the install's time, so it may pass where any later one fails.
+	failure = cmp.Or(e.always, failure)
 	rendered := differences(before.Rendered, e.state.Rendered)
 	e.Unstable = differences(before.Live, e.state.Live)
 	for _, ref := range object.Sorted(rendered) {
 		switch {
 		case failure != nil && failure.Reasons[ref] != "":
-			e.excused[ref], e.Unstable[ref] = true, rendered[ref]
-			f := unstableRender.finding("Rendered again with nothing changed, " + fieldsOf(rendered[ref]) + " differs and the upgrade fails.")
+			e.Doomed[ref], e.Unstable[ref] = true, rendered[ref]
+			f := unstableRender.finding("An upgrade with the same chart and values fails, because it changes " + fieldsOf(rendered[ref]) + ".")
 			f.Detail = failure.Reasons[ref]
 			e.Find(ref, rendered[ref], f)
 		case before.Rendered[ref] == nil || e.state.Rendered[ref] == nil:
@@ -110,9 +113,9 @@ func (e *experiment) reportUnstable(before lab.State, ref object.Ref) {
 	if !restarts && len(changes.Unordered()) == 0 {
 		return
 	}
-	f := unstableRender.finding("Rendered again with nothing changed, " + fieldsOf(changes) + " changes.")
+	f := unstableRender.finding("An upgrade with the same chart and values changes " + fieldsOf(changes) + ".")
 	if restarts {
-		f.Message = strings.TrimSuffix(f.Message, ".") + " and the pods are replaced."
+		f.Message = strings.TrimSuffix(f.Message, ".") + ", and replaces the pods."
 	}
 	// The values themselves are different in every run.
 	shown := slices.Clone(changes)

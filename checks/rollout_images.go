@@ -79,7 +79,7 @@ func (e *experiment) tryTag(ctx context.Context, tag render.Value) error {
 	}
 	rolled := e.bystanding(before.Live, e.state.Live, tag)
 	for _, ref := range object.Sorted(rolled) {
-		f := unrelatedRollout.finding(fmt.Sprintf("It does not use %s, yet changing that replaces its pods, because %s changes.",
+		f := unrelatedRollout.finding(fmt.Sprintf("It does not use %s, yet a new tag there replaces its pods, because it changes %s.",
 			strings.Join(tag.Path, "."), fieldsOf(rolled[ref])))
 		f.Diff = e.Excerpt(ref, rolled[ref])
 		e.Find(ref, rolled[ref], f)

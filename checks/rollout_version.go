@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"strings"
 
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/driftgate/driftgate/internal/lab"
+	"github.com/driftgate/driftgate/internal/lease"
 	"github.com/driftgate/driftgate/internal/locate"
 	"github.com/driftgate/driftgate/internal/object"
 	"github.com/driftgate/driftgate/internal/reconcile/spec"
@@ -73,18 +75,42 @@ func (e *experiment) tryVersion(ctx context.Context, version, doubt string) erro
 	}
 	for _, ref := range object.Sorted(failure.Reasons) {
 		switch {
-		case e.excused[ref]:
-			e.Skip(result.NotChecked{Check: rolloutName, Object: ref.String(), Reason: "its upgrades fail even when the version stays"})
-		case !e.Found(versionBreaksUpgrade.Name, ref):
+		case e.Found(versionBreaksUpgrade.Name, ref):
+		case e.Doomed[ref]:
+			e.Skip(result.NotChecked{Check: rolloutName, Object: ref.String(), Reason: doomedReason})
+		case e.always != nil && e.always.Reasons[ref] != "":
+			e.Doomed[ref] = true
+			e.FindFailure(ref, failure, e.alwaysFailsFinding(ref))
+		default:
 			f := versionBreaksUpgrade.finding("With nothing changed but the chart's version, the upgrade fails.")
 			if invalidForPlus.MatchString(failure.Reasons[ref]) {
 				f.Mend = `Pass the version through replace "+" "_" wherever it goes in a label or a name.`
 			}
 			f.Diff = e.Excerpt(ref, named(object.Diff(before.Rendered[ref], e.state.Rendered[ref]).Except(e.Unstable[ref]), failure.Reasons[ref]))
 			e.FindFailure(ref, failure, doubted(f))
+			// A name with the version in it would make the finding a new one at every release.
+			last := &e.Findings[len(e.Findings)-1]
+			last.Object = strings.ReplaceAll(last.Object, version, "*")
 		}
 	}
 	return nil
+}
+
+const doomedReason = "every upgrade of it fails, for a cause that has its own finding"
+
+func (e *experiment) alwaysFailsFinding(ref object.Ref) result.Finding {
+	f := versionBreaksUpgrade.finding("The upgrade to a new version fails, and so does one with nothing changed at all.")
+	switch live := e.state.Live[ref]; {
+	case live != nil && lease.Aggregated(live):
+		f.Mend = leaveRulesOut
+	case strings.Contains(e.always.Reasons[ref], "already exists"):
+		f.Mend = "Add before-hook-creation to the hook's helm.sh/hook-delete-policy."
+	case e.Spec.Replace:
+		f.Mend = "This object cannot be replaced whole: upgrade without force."
+	default:
+		f.Mend = installFails.Mend
+	}
+	return f
 }
 
 var (
@@ -93,7 +119,7 @@ var (
 )
 
 func (e *experiment) rolloutFinding(ref object.Ref, causes object.Changes) result.Finding {
-	f := versionRollout.finding("A new chart version alone replaces its pods, because " + fieldsOf(causes) + " changes.")
+	f := versionRollout.finding("A new chart version alone replaces its pods, because it changes " + fieldsOf(causes) + ".")
 	if e.Spec.Source.TracksRevisions() {
 		f.Message += " Flux gives the chart a new version for each commit or digest, so one changed image tag rolls everything that carries the version."
 	}

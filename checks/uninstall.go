@@ -38,7 +38,27 @@ var uninstallHangs = Rule{
 // collection is how long the garbage collector gets for an object whose owner has gone.
 const collection = 5 * time.Second
 
-func runUninstall(ctx context.Context, s *lab.Session) error {
+// runUninstall removes a release that has been upgraded once, so that the hooks of upgrades count too.
+func runUninstall(ctx context.Context, s *lab.Session) (err error) {
+	if s.Upgraded {
+		// The rollout check's upgrades will do if nothing is found. A finding must not be their doing.
+		earlier := s.Report
+		if err := remove(ctx, s); err != nil || len(s.Findings) == len(earlier.Findings) {
+			return err
+		}
+		s.Report = earlier
+		if s.Reconciler, _, err = s.Install(ctx, s.Release, s.Spec); err != nil {
+			return err
+		}
+	}
+	_, err = s.Upgrade(ctx, s.Reconciler, s.Input(s.Release, s.Spec))
+	if _, err = lab.AsFailure(err); err != nil {
+		return err
+	}
+	return remove(ctx, s)
+}
+
+func remove(ctx context.Context, s *lab.Session) error {
 	failure, err := lab.AsFailure(s.Attempt(func() error { return s.Reconciler.Uninstall(ctx) }))
 	if failure != nil {
 		for _, ref := range object.Sorted(failure.Reasons) {
@@ -66,7 +86,7 @@ func runUninstall(ctx context.Context, s *lab.Session) error {
 	})
 	for _, live := range remaining {
 		f := leftovers.finding("It is still there after the release has been removed.")
-		if object.Annotation(live, "helm.sh/hook") != "" {
+		if isHook(live) {
 			f.Message = "This hook is still there after the release has been removed."
 		}
 		s.Find(object.RefOf(live), nil, f)

@@ -47,7 +47,7 @@ func runUpgrade(ctx context.Context, s *lab.Session) error {
 	p, err := upgradeFromBase(ctx, s, installer, s.Spec)
 	if failure, err := lab.AsFailure(err); failure != nil || err != nil {
 		if failure != nil {
-			s.Skip(result.NotChecked{Check: upgradeName, Blocking: len(s.Named) == 1, Reason: "the base does not install: " + failure.Error()})
+			s.Skip(result.NotChecked{Check: upgradeName, Blocking: s.Names(upgradeName), Reason: "the base does not install: " + failure.Error()})
 		}
 		return err
 	}
@@ -80,7 +80,7 @@ func upgradeFromBase(ctx context.Context, s *lab.Session, installer, upgrader sp
 	}
 	in := s.Input(s.Release, upgrader)
 	in.Later = true
-	if err := s.Prepare(ctx, in, upgrader); err != nil {
+	if err := s.Prepare(ctx, in, upgrader, false); err != nil {
 		return nil, err
 	}
 	p.after, err = s.Upgrade(ctx, p.reconciler, in)
@@ -125,6 +125,10 @@ func (p *passage) reportFailure(ctx context.Context) error {
 		message += " It fails only under server-side apply, which a release first made by Helm 3 does not use."
 	}
 	for _, ref := range object.Sorted(p.failure.Reasons) {
+		if p.Doomed[ref] {
+			p.Skip(result.NotChecked{Check: upgradeName, Object: ref.String(), Reason: doomedReason})
+			continue
+		}
 		f := upgradeFails.finding(message)
 		if p.before.Rendered[ref] != nil {
 			f.Diff = p.Excerpt(ref, named(object.Diff(p.before.Rendered[ref], p.after.Rendered[ref]).Except(p.Unstable[ref]), p.failure.Reasons[ref]))

@@ -58,7 +58,7 @@ func forReview(live *unstructured.Unstructured) *unstructured.Unstructured {
 	}
 	shown := live.DeepCopy()
 	object.Untrack(shown)
-	if ref := object.RefOf(live); ref.GroupKind == object.ServiceKind && object.Text(live.Object, "spec", "clusterIP") != "None" {
+	if ref := object.RefOf(live); ref.GroupKind == object.ServiceKind && object.Text(live.Object, "spec", "clusterIP") != object.Headless {
 		unstructured.RemoveNestedField(shown.Object, "spec", "clusterIP")
 		unstructured.RemoveNestedField(shown.Object, "spec", "clusterIPs")
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"maps"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/driftgate/driftgate/internal/lab"
 	"github.com/driftgate/driftgate/internal/object"
 	"github.com/driftgate/driftgate/internal/result"
@@ -51,8 +53,8 @@ func (p *passage) findDivergence(ctx context.Context) error {
 	}
 	for _, manifest := range p.after.Manifests {
 		ref := manifest.Ref()
-		if changes := diverged[ref].Except(object.Diff(p.Fresh.Live[ref], again.Live[ref])); len(changes) > 0 {
-			f := upgradeDiverges.finding("After the upgrade, " + fieldsOf(changes) + " is not as in a fresh install (- fresh, + upgraded).")
+		if changes := diverged[ref].Where(unlike(object.Diff(p.Fresh.Live[ref], again.Live[ref]))); len(changes) > 0 {
+			f := upgradeDiverges.finding("After the upgrade it differs from a fresh install (-) in " + fieldsOf(changes) + ".")
 			f.Diff, f.Mend = p.Excerpt(ref, changes), p.divergenceMend(manifest, changes)
 			p.Find(ref, changes, f)
 		}
@@ -60,11 +62,26 @@ func (p *passage) findDivergence(ctx context.Context) error {
 	return nil
 }
 
+// unlike keeps a change unless it is in a field that the server makes up. If it makes up
+// the name of a list item, as for a Pod's token volume, that goes for the whole list.
+func unlike(madeUp object.Changes) func(object.Change) bool {
+	for i, c := range madeUp {
+		if last := len(c.Path) - 1; c.Path[last].Item && (c.Old == nil || c.New == nil) {
+			madeUp[i].Path = c.Path[:last]
+		}
+	}
+	return func(c object.Change) bool { return c.New == object.Headless || !madeUp.Touch(c) }
+}
+
+func isHook(live *unstructured.Unstructured) bool {
+	return object.Annotation(live, "helm.sh/hook")+object.Annotation(live, "argocd.argoproj.io/hook") != ""
+}
+
 // findOrphans reports what this version dropped and the upgrade left behind without being told to.
 func (p *passage) findOrphans() {
 	for _, manifest := range p.before.Manifests {
 		ref := manifest.Ref()
-		if live := p.after.Live[ref]; p.after.Rendered[ref] == nil && lab.Present(live) && !manifest.FromCRDFolder() && !p.reconciler.Keeps(live) {
+		if live := p.after.Live[ref]; p.after.Rendered[ref] == nil && lab.Present(live) && !isHook(live) && !manifest.FromCRDFolder() && !p.reconciler.Keeps(live) {
 			f := upgradeDiverges.finding("This version no longer has the object, and the upgrade leaves it behind.")
 			f.Mend = p.divergenceMend(manifest, nil)
 			p.Find(ref, nil, f)

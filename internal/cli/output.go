@@ -68,7 +68,7 @@ func (a *app) finish(r result.Result, f outputFlags) error {
 // terminalWidth is 0 for what is not a terminal.
 func terminalWidth(w io.Writer) int {
 	file, isFile := w.(*os.File)
-	if !isFile || os.Getenv("TERM") == "dumb" || !term.IsTerminal(int(file.Fd())) {
+	if !isFile || os.Getenv("TERM") == "dumb" || os.Getenv("GITHUB_ACTIONS") == "true" || !term.IsTerminal(int(file.Fd())) {
 		return 0
 	}
 	if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {

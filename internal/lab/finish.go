@@ -51,7 +51,10 @@ func (s *Session) Finish() Report {
 	command := shellescape.QuoteCommand(slices.Concat([]string{"driftgate"}, replay, []string{"--reconciler", s.Spec.Text}))
 	for i := range s.Findings {
 		f := &s.Findings[i]
-		f.Detail, f.Diff, f.Patch, f.Replay = scrub(f.Detail), scrub(f.Diff), scrub(f.Patch), command
+		f.Detail, f.Replay = scrub(f.Detail), command
+		if scrub(f.Patch) != f.Patch {
+			f.Patch = "" // Masked, it would not apply.
+		}
 	}
 	for i := range s.Trials {
 		t := &s.Trials[i]

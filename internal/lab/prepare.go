@@ -20,7 +20,8 @@ const standInRounds = 3
 
 // Prepare gives the cluster what a release takes for granted: namespaces, and CRDs that nobody supplied.
 // A chart that does not render gets only its namespace; the install then says what is wrong.
-func (s *Session) Prepare(ctx context.Context, in render.Input, under spec.Spec) error {
+// afresh is false before an upgrade.
+func (s *Session) Prepare(ctx context.Context, in render.Input, under spec.Spec, afresh bool) error {
 	if values, err := in.Values(); err == nil {
 		s.Lease.Secrets.LearnValues(values)
 	}
@@ -47,7 +48,7 @@ func (s *Session) Prepare(ctx context.Context, in render.Input, under spec.Spec)
 		further = append(further, cmp.Or(in.Flux.StorageNamespace, in.Namespace))
 		further = append(further, postRenderedNamespaces(in, output)...)
 	}
-	if err := s.ownNamespace(ctx, in, output, under); err != nil {
+	if err := s.ownNamespace(ctx, in, output, under, afresh); err != nil {
 		return err
 	}
 	if err := s.Lease.Prepare(ctx, slices.Concat(crds, output.All()), further...); err != nil {
@@ -80,9 +81,15 @@ func postRenderedNamespaces(in render.Input, output render.Output) []string {
 
 // ownNamespace makes the release's namespace if the chart renders it too. Helm needs it there
 // beforehand, and adopts it only with its own marks, which is how such charts get installed.
-func (s *Session) ownNamespace(ctx context.Context, in render.Input, output render.Output, under spec.Spec) error {
+func (s *Session) ownNamespace(ctx context.Context, in render.Input, output render.Output, under spec.Spec, afresh bool) error {
 	for _, manifest := range output.Manifests {
 		if manifest.Ref() == (object.Ref{GroupKind: object.NamespaceKind, Name: in.Namespace}) {
+			if afresh && len(s.Target.Prerequisites) == 0 {
+				// The other version may not render it, and so have been given a plain one.
+				if err := s.Lease.DropNamespace(ctx, in.Namespace); err != nil {
+					return err
+				}
+			}
 			namespace := manifest.DeepCopy()
 			if under.Name != spec.ArgoCD {
 				object.MarkForHelm(namespace, in.Name, in.Namespace)
@@ -154,7 +161,7 @@ func (s *Session) installPrerequisite(ctx context.Context, prerequisite target.P
 		return err
 	}
 	in := render.Input{Release: release}
-	if err := s.Prepare(ctx, in, under); err != nil {
+	if err := s.Prepare(ctx, in, under, true); err != nil {
 		return err
 	}
 	if err := r.Install(ctx, in); err != nil {

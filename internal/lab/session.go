@@ -37,6 +37,10 @@ type Session struct {
 	// Subjects are the objects that the reconciler is content with, and Unsettled the others.
 	Subjects  []*trial.Subject
 	Unsettled map[object.Ref]bool
+	// Doomed are the objects of which every upgrade fails, for a cause that has been reported.
+	Doomed map[object.Ref]bool
+	// Upgraded says that the release is no longer as it was installed.
+	Upgraded bool
 	// Unstable holds the fields that change from one render to the next.
 	Unstable map[object.Ref]object.Changes
 
@@ -78,7 +82,7 @@ func (s *Session) Install(ctx context.Context, release *render.Release, under sp
 		return nil, State{}, err
 	}
 	in := s.Input(release, under)
-	if err := s.Prepare(ctx, in, under); err != nil {
+	if err := s.Prepare(ctx, in, under, true); err != nil {
 		return nil, State{}, err
 	}
 	state, err := s.act(ctx, r, func() error { return r.Install(ctx, in) })

@@ -137,6 +137,8 @@ func (g *guard) noteFailure(subject Claim, writes bool, response *http.Response)
 		status.Message = response.Status
 	}
 	switch {
+	case !g.lease.RealPods() && strings.Contains(status.Message, "conversion webhook for"):
+		g.lease.record.fail(fmt.Errorf("%s need their conversion webhook, which only --pods real runs: or write them in the CRD's storage version", subject.Resource))
 	case code > http.StatusInternalServerError, code == http.StatusUnauthorized,
 		code == http.StatusInternalServerError && storageFault.MatchString(status.Message),
 		code == http.StatusForbidden && deniedByRBAC.MatchString(status.Message):

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime"
@@ -60,6 +61,8 @@ type Lease struct {
 	podBans sync.Map
 	// usedKinds are those of which the release has objects.
 	usedKinds sync.Map
+	// aggregates is set once the release has had an aggregated ClusterRole.
+	aggregates atomic.Bool
 }
 
 // Open connects to the cluster. It sends no request.

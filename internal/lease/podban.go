@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"hash/crc32"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -31,34 +32,35 @@ spec: {policyName: %[1]s, validationActions: [Deny]}
 `
 
 // banPods stops controllers from making pods for the release, on a cluster that would run them.
-// In a namespace that was there before, the ban covers only pods whose owner is named after a workload of the release.
+// In a namespace that was there before, the ban covers only the pods of the release's own workloads.
 func (l *Lease) banPods(ctx context.Context, manifests []object.Manifest) error {
-	var prefixes []string
+	var patterns []string
 	var probe *unstructured.Unstructured
 	for _, manifest := range manifests {
 		if object.PodTemplatePath(manifest.Unstructured) == nil {
 			continue
 		}
-		namespace, name := manifest.GetNamespace(), manifest.GetName()+manifest.GetGenerateName()
+		namespace := manifest.GetNamespace()
 		live, err := l.read(ctx, Claim{GroupVersionResource: namespaces, Name: namespace})
 		if err != nil {
 			return err
 		}
+		owner, pattern := podOwner(manifest)
 		if live == nil || l.ledger.ownsNamespace(namespace) {
-			name = ""
+			pattern = ".*"
 		}
 		if live != nil {
-			probe = probePod(namespace, name)
+			probe = probePod(namespace, owner)
 		}
-		prefixes = append(prefixes, fmt.Sprintf("%q", namespace+"/"+name))
+		patterns = append(patterns, fmt.Sprintf("%q", "^"+regexp.QuoteMeta(namespace)+"/"+pattern+"$"))
 	}
-	slices.Sort(prefixes)
-	list := strings.Join(slices.Compact(prefixes), ", ")
+	slices.Sort(patterns)
+	list := strings.Join(slices.Compact(patterns), ", ")
 	name := fmt.Sprintf("%s-%08x", simulatedMark, crc32.ChecksumIEEE([]byte(list)))
 	if _, done := l.podBans.LoadOrStore(name, true); done || list == "" {
 		return nil
 	}
-	ours := "has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, [" + list + "].exists(p, (request.namespace + '/' + o.name).startsWith(p)))"
+	ours := "has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, [" + list + "].exists(p, (request.namespace + '/' + o.kind + '/' + o.name).matches(p)))"
 	ban, err := object.Parse(fmt.Sprintf(podBan, name, ours), "the policy that keeps pods from running")
 	if err != nil {
 		return err
@@ -73,14 +75,32 @@ func (l *Lease) banPods(ctx context.Context, manifests []object.Manifest) error 
 	return l.awaitBan(ctx, probe, name)
 }
 
-func probePod(namespace, owner string) *unstructured.Unstructured {
+// podOwner returns an owner that the workload's pods could have, and a pattern for Kind/name of all such.
+func podOwner(workload object.Manifest) (example metav1.OwnerReference, pattern string) {
+	kind, name, suffix := workload.GetKind(), workload.GetName(), ""
+	switch {
+	case name == "":
+		name, suffix = workload.GetGenerateName(), "0"
+	case kind == "Deployment" || kind == "Rollout":
+		kind, name, suffix = "ReplicaSet", name+"-", "0"
+	case kind == "CronJob":
+		kind, name, suffix = "Job", name+"-", "0"
+	}
+	pattern = regexp.QuoteMeta(kind + "/" + name)
+	if suffix != "" {
+		pattern += "[a-z0-9]+"
+	}
+	return metav1.OwnerReference{APIVersion: "v1", Kind: kind, Name: name + suffix, UID: "probe"}, pattern
+}
+
+func probePod(namespace string, owner metav1.OwnerReference) *unstructured.Unstructured {
 	pod := &unstructured.Unstructured{Object: map[string]any{
 		"apiVersion": "v1", "kind": "Pod",
 		"spec": map[string]any{"containers": []any{map[string]any{"name": "probe", "image": "probe"}}},
 	}}
 	pod.SetNamespace(namespace)
 	pod.SetName(simulatedMark)
-	pod.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: "v1", Kind: "Pod", Name: owner + "probe", UID: "probe"}})
+	pod.SetOwnerReferences([]metav1.OwnerReference{owner})
 	return pod
 }
 

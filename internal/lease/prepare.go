@@ -47,7 +47,7 @@ func (l *Lease) Prepare(ctx context.Context, manifests []object.Manifest, furthe
 	for _, name := range needed {
 		namespace := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "Namespace"}}
 		namespace.SetName(name)
-		if err := l.EnsureNamespace(ctx, namespace, true); err != nil {
+		if err := l.EnsureNamespace(ctx, namespace, slices.Contains(further, name)); err != nil {
 			return err
 		}
 	}
@@ -69,6 +69,16 @@ func (l *Lease) refuseForeign(ctx context.Context, manifest object.Manifest) err
 	if live != nil {
 		return errTaken(live)
 	}
+	if err != nil || manifest.Ref().GroupKind != object.StatefulSetKind {
+		return err
+	}
+	// A StatefulSet would take over claims that have its claims' names.
+	found, err := l.List(ctx, object.ClaimKind, a.namespace, "")
+	for _, claim := range found {
+		if namedFor(manifest.Unstructured, claim.GetName()) && !l.ledger.has(address{claims.GroupResource(), a.namespace, claim.GetName()}) {
+			return errTaken(&claim)
+		}
+	}
 	return err
 }
 
@@ -88,8 +98,18 @@ func (l *Lease) EnsureNamespace(ctx context.Context, namespace *unstructured.Uns
 	case l.create(ctx, namespace) != nil:
 		return l.Fault() // A name that cannot be a namespace's is for the install to show.
 	}
-	l.claim(Claim{GroupVersionResource: namespaces, Name: namespace.GetName()}, func(e *entry) { e.fixture = fixture })
+	l.claim(Claim{GroupVersionResource: namespaces, Name: namespace.GetName()}, func(e *entry) { e.fixture, e.created = fixture, false })
 	return nil
+}
+
+// DropNamespace removes a namespace if the lease made it.
+func (l *Lease) DropNamespace(ctx context.Context, name string) error {
+	if !l.ledger.ownsNamespace(name) {
+		return nil
+	}
+	claim := Claim{GroupVersionResource: namespaces, Name: name}
+	defer l.ledger.forget(claim)
+	return l.delete(ctx, claim)
 }
 
 // AwaitServiceAccounts waits for the default account of each namespace in which the manifests have a bare Pod.

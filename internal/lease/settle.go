@@ -20,6 +20,15 @@ func Aggregated(obj *unstructured.Unstructured) bool {
 	return object.RefOf(obj).GroupKind == object.ClusterRoleKind && obj.Object["aggregationRule"] != nil
 }
 
+// aggregationLag is how long that controller may go on writing to a role that has been deleted.
+const aggregationLag = 500 * time.Millisecond
+
+// resurrected reports whether the object is a deleted role that such a write has made anew.
+func resurrected(live *unstructured.Unstructured) bool {
+	return object.RefOf(live).GroupKind == object.ClusterRoleKind && !slices.ContainsFunc(live.GetManagedFields(),
+		func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager != "clusterrole-aggregation-controller" }) && len(live.GetLabels()) == 0
+}
+
 // Settled is Get, after waiting for the one controller that rewrites what a chart states:
 // a verdict must not depend on who came first.
 func (l *Lease) Settled(ctx context.Context, like *unstructured.Unstructured) (live *unstructured.Unstructured, err error) {
@@ -27,6 +36,7 @@ func (l *Lease) Settled(ctx context.Context, like *unstructured.Unstructured) (l
 		if live, err = l.Get(ctx, like); err != nil || live == nil || !Aggregated(live) {
 			return true, err
 		}
+		l.aggregates.Store(true)
 		return l.aggregationDone(ctx, live)
 	})
 	if err == nil && !settled {
@@ -66,22 +76,26 @@ func selectorText(fields map[string]any) string {
 
 // ClaimsOf returns the claims that the controller has made for a live StatefulSet. They are the lease's to wipe.
 func (l *Lease) ClaimsOf(ctx context.Context, set *unstructured.Unstructured) ([]*unstructured.Unstructured, error) {
-	templates := object.Items(set.Object, "spec", "volumeClaimTemplates")
-	if len(templates) == 0 {
+	if len(object.Items(set.Object, "spec", "volumeClaimTemplates")) == 0 {
 		return nil, nil
 	}
 	candidates, err := l.List(ctx, object.ClaimKind, set.GetNamespace(), selectorText(object.Map(set.Object, "spec", "selector")))
 	var made []*unstructured.Unstructured
 	for _, claim := range candidates {
-		named := slices.ContainsFunc(templates, func(template map[string]any) bool {
-			return strings.HasPrefix(claim.GetName(), object.Text(template, "metadata", "name")+"-"+set.GetName()+"-")
-		})
-		if named && !claim.GetCreationTimestamp().Time.Before(set.GetCreationTimestamp().Time) {
+		if namedFor(set, claim.GetName()) && !claim.GetCreationTimestamp().Time.Before(set.GetCreationTimestamp().Time) {
 			made = append(made, &claim)
 			l.claim(Claim{GroupVersionResource: claims, Namespace: claim.GetNamespace(), Name: claim.GetName()}, func(*entry) {})
 		}
 	}
 	return made, err
+}
+
+// namedFor reports whether a claim has a name that the StatefulSet gives its own.
+func namedFor(set *unstructured.Unstructured, claim string) bool {
+	return slices.ContainsFunc(object.Items(set.Object, "spec", "volumeClaimTemplates"), func(template map[string]any) bool {
+		ordinal, found := strings.CutPrefix(claim, object.Text(template, "metadata", "name")+"-"+set.GetName()+"-")
+		return found && strings.Trim(ordinal, "0123456789") == ""
+	})
 }
 
 // policyRefresh covers the second that an API server takes to load an admission policy. It gives no sign of it.

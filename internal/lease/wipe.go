@@ -23,7 +23,7 @@ func (l *Lease) Remaining(ctx context.Context) ([]*unstructured.Unstructured, er
 	var mu sync.Mutex
 	err := Each(l.ledger.list(func(e entry) bool { return e.created && !e.fixture }), func(claim Claim) error {
 		live, err := l.read(ctx, claim)
-		if live != nil {
+		if live != nil && !resurrected(live) {
 			mu.Lock()
 			defer mu.Unlock()
 			remaining = append(remaining, live)
@@ -85,10 +85,13 @@ func (l *Lease) Abandon(ctx context.Context, claimed []Claim) error {
 	for _, claim := range claimed {
 		l.claim(claim, func(*entry) {})
 	}
-	// A namespace takes its objects with it.
-	outside := l.ledger.list(func(entry) bool { return true })
-	outside = slices.DeleteFunc(outside, func(c Claim) bool { return c.Foreign || l.ledger.ownsNamespace(c.Namespace) })
-	return Each(outside, func(claim Claim) error {
+	return Each(l.ledger.list(func(e entry) bool { return !e.Foreign }), func(claim Claim) error {
+		if !l.RealPods() && Custom(schema.GroupKind{Group: claim.Group}) {
+			_ = l.dropFinalizers(ctx, claim) // A trial may have left one. The object may also be gone.
+		}
+		if l.ledger.ownsNamespace(claim.Namespace) {
+			return nil // The namespace takes it along.
+		}
 		_, err := l.requestDeletion(ctx, claim)
 		return err
 	})
@@ -113,6 +116,15 @@ func (l *Lease) remove(ctx context.Context, all []Claim) error {
 	for stage := range 5 {
 		batch := slices.DeleteFunc(slices.Clone(all), func(c Claim) bool { return removalStage(c) != stage })
 		if err := Each(batch, func(claim Claim) error { return l.delete(ctx, claim) }); err != nil {
+			return err
+		}
+	}
+	// The aggregation controller writes by apply, so it can bring back a role that it has not yet seen go.
+	if roles := slices.DeleteFunc(slices.Clone(all), func(c Claim) bool { return c.Resource != "clusterroles" }); len(roles) > 1 {
+		if l.aggregates.Load() {
+			time.Sleep(aggregationLag)
+		}
+		if err := Each(roles, func(claim Claim) error { return l.delete(ctx, claim) }); err != nil {
 			return err
 		}
 	}
@@ -146,13 +158,18 @@ func (l *Lease) delete(ctx context.Context, claim Claim) error {
 			return true, err
 		}
 		if heldByPod(live) && (!l.RealPods() || time.Since(started) > l.patience()) {
-			_, last = l.clientFor(claim).Patch(ctx, claim.Name, types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`), metav1.PatchOptions{})
+			last = l.dropFinalizers(ctx, claim)
 		}
 		return false, l.Fault()
 	})
 	if err == nil && !gone {
 		err = errors.Join(fmt.Errorf("%s %s cannot be removed", claim.Resource, claim.Name), last)
 	}
+	return err
+}
+
+func (l *Lease) dropFinalizers(ctx context.Context, claim Claim) error {
+	_, err := l.clientFor(claim).Patch(ctx, claim.Name, types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`), metav1.PatchOptions{})
 	return err
 }
 

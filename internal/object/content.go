@@ -66,6 +66,9 @@ func without(fields map[string]any, keys ...string) map[string]any {
 	return rest
 }
 
+// Headless is the clusterIP of a Service that has none.
+const Headless = "None"
+
 // Allocated reports whether a change is to an address or port that the server chose for a Service,
 // which is so unless the manifest states it.
 func Allocated(manifest *unstructured.Unstructured, change Change) bool {
@@ -73,7 +76,7 @@ func Allocated(manifest *unstructured.Unstructured, change Change) bool {
 		return false
 	}
 	stated := change.Path.In(manifest.Object)
-	return stated == nil || stated == "" || stated == int64(0)
+	return change.New != Headless && (stated == nil || stated == "" || stated == int64(0))
 }
 
 var tracking = []string{

@@ -161,7 +161,12 @@ func (s *Secrets) scrubValue(value any) any {
 	case map[string]any:
 		scrubbed := make(map[string]any, len(value))
 		for key, item := range value {
-			scrubbed[s.Scrub(key)] = s.scrubValue(item)
+			// One short word of a key stays: ***-password beside a user named admin would only give the name away.
+			masked := s.Scrub(key)
+			if hidden := len(key) - len(masked) + len(Mask); masked == Mask || hidden > shortestFragment {
+				key = masked
+			}
+			scrubbed[key] = s.scrubValue(item)
 		}
 		return scrubbed
 	}

@@ -23,17 +23,15 @@ const (
 func (c Changes) Excerpt(ref Ref, secrets *Secrets) string {
 	var lines []string
 	for _, change := range c[:min(len(c), excerptChanges)] {
-		show := func(value any, mask string) string {
-			if ref.GroupKind == SecretKind && change.Path[0].Key == "data" {
-				return mask
-			}
-			return brief(value, secrets)
+		old, current := Mask, Mask+" (another value)"
+		if ref.GroupKind != SecretKind || change.Path[0].Key != "data" {
+			old, current = aroundDifference(spell(change.Old, secrets), spell(change.New, secrets))
 		}
 		if change.Old != nil {
-			lines = append(lines, "- "+change.label()+": "+show(change.Old, Mask))
+			lines = append(lines, "- "+change.label()+": "+old)
 		}
 		if change.New != nil {
-			lines = append(lines, "+ "+change.label()+": "+show(change.New, Mask+" (another value)"))
+			lines = append(lines, "+ "+change.label()+": "+current)
 		}
 	}
 	if more := len(c) - excerptChanges; more > 0 {
@@ -52,21 +50,39 @@ func (c Change) label() string {
 		return c.Path[last-1:].String()
 	case last >= 2 && c.Path[last-1].Item:
 		return c.Path[last-2:].String()
+	case last >= 3 && c.Path[last-2].Item:
+		return c.Path[last-1:].String()
 	}
 	return c.Path.Last()
 }
 
-// brief masks before it quotes or cuts, since a secret would then no longer be recognised.
-func brief(value any, secrets *Secrets) string {
+// spell masks before it quotes, since a secret would then no longer be recognised.
+func spell(value any, secrets *Secrets) string {
 	text, isText := value.(string)
 	if !isText || text == "" || strings.ContainsAny(text, "\r\n") {
 		encoded, _ := json.Marshal(secrets.scrubValue(value)) // It was decoded from JSON.
 		text = string(encoded)
 	}
-	if runes := []rune(secrets.Scrub(text)); len(runes) > excerptWidth {
-		return string(runes[:excerptWidth]) + "..."
-	}
 	return secrets.Scrub(text)
+}
+
+// aroundDifference cuts two long texts to the part where they begin to differ.
+func aroundDifference(first, second string) (_, _ string) {
+	a, b := []rune(first), []rune(second)
+	same := 0
+	for same < min(len(a), len(b)) && a[same] == b[same] {
+		same++
+	}
+	cut := func(text []rune) string {
+		if max(len(a), len(b)) > excerptWidth && same > excerptWidth/2 {
+			text = append([]rune("..."), text[same-excerptWidth/3:]...)
+		}
+		if len(text) > excerptWidth {
+			return string(text[:excerptWidth]) + "..."
+		}
+		return string(text)
+	}
+	return cut(a), cut(b)
 }
 
 // UnifiedDiff shows two states of an object as hunks of YAML, with secrets masked.

@@ -150,7 +150,9 @@ func withoutValues(args []string) []string {
 // refuseEmptyPass keeps a target from passing on which nothing ran, as when the base did not install either.
 func (o Options) refuseEmptyPass(t *result.Target, e *entry, failOn result.FailOn) {
 	explained := slices.ContainsFunc(t.NotChecked, func(n result.NotChecked) bool { return n.Blocking }) ||
-		slices.ContainsFunc(t.Findings, func(f result.Finding) bool { return failOn.Gates(f) || f.State == result.Waived })
+		slices.ContainsFunc(t.Findings, func(f result.Finding) bool {
+			return failOn.Gates(f) || f.State == result.Waived && f.Rule == "install-fails"
+		})
 	installed := slices.ContainsFunc(e.jobs, func(j *job) bool { return j.result.Head.Installed })
 	if len(e.jobs) > 0 && !installed && !explained && failOn != result.FailNever {
 		t.NotChecked = append(t.NotChecked, result.NotChecked{

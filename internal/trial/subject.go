@@ -174,19 +174,20 @@ func ownersOf(obj *unstructured.Unstructured) []map[string]any {
 	return object.Items(obj.Object, "metadata", "managedFields")
 }
 
-// recreate has the reconciler make the object anew. What the server then allocates becomes part of the installed state.
+// recreate has the reconciler make the object anew, and takes what the server then allocates into the installed state.
 func (s *Subject) recreate(ctx context.Context) error {
 	if err := s.lease.Delete(ctx, s.Installed); err != nil {
 		return err
 	}
-	if err := s.Resend(ctx); err != nil {
-		return err
+	// A chart that looks the object up may refuse to render without it, or make up other contents.
+	if !s.lease.LookedUp(s.Ref()) && s.Resend(ctx) == nil && s.Live != nil {
+		s.Installed = s.Live
+		return nil
 	}
-	if s.Live == nil {
-		return errors.New("the reconciler does not create it")
-	}
-	s.Installed = s.Live
-	return nil
+	blank := &unstructured.Unstructured{Object: map[string]any{}}
+	var err error
+	s.Live, err = s.client.Create(ctx, onto(blank, s.Installed), metav1.CreateOptions{FieldManager: lease.Manager})
+	return err
 }
 
 // Resend does to the object what the next upgrade would, and returns the reconciler's error.

@@ -13,7 +13,7 @@ import (
 
 const (
 	providerVariable = "KIND_EXPERIMENTAL_PROVIDER"
-	useEmbedded      = "or use --cluster embedded, which needs no container runtime"
+	useEmbedded      = "or use --cluster embedded (in the Action, cluster: embedded), which needs no container runtime"
 	tailLines        = 20
 )
 

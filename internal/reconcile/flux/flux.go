@@ -149,7 +149,7 @@ func (r *Reconciler) Remedies(_ object.Ref, editor string) []reconcile.Remedy {
 		Price:   "someone must notice and start it",
 		Correct: upgradeWith(helm.Options{Controller: controller, ClientSide: r.spec.ClientSide}),
 	}, {
-		Setting: "spec.upgrade.serverSideApply: disabled and spec.upgrade.force: true, then change a value to start an upgrade",
+		Setting: "an upgrade with spec.upgrade.serverSideApply: disabled and force: true",
 		Price:   reconcile.ReplacePrice,
 		Correct: upgradeWith(helm.Options{Controller: controller, ClientSide: true, Replace: true}),
 	}}

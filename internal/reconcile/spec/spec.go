@@ -64,6 +64,9 @@ type Spec struct {
 	RespectIgnoreDifferences bool
 }
 
+// Compares reports whether the reconciler looks for drift, rather than only upgrading.
+func (s Spec) Compares() bool { return s.Name == ArgoCD || s.Name == Flux && s.Mode != ModeDisabled }
+
 const overrideManager = "override-manager=PREFIX"
 
 var options = map[Name][]string{

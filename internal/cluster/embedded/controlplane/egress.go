@@ -23,8 +23,11 @@ func (n noServices) wrap(webhook.AuthenticationInfoResolver) webhook.Authenticat
 	return n
 }
 
-func (noServices) ClientConfigFor(string) (*rest.Config, error) { return nil, errNoServices }
+// ClientConfigFor must succeed: a CRD whose conversion client cannot be built is not served at all.
+func (n noServices) ClientConfigFor(string) (*rest.Config, error) {
+	return &rest.Config{Dial: n.dial}, nil
+}
 
-func (noServices) ClientConfigForService(string, string, int) (*rest.Config, error) {
-	return nil, errNoServices
+func (n noServices) ClientConfigForService(string, string, int) (*rest.Config, error) {
+	return n.ClientConfigFor("")
 }
