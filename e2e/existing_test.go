@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/metadata"
@@ -16,7 +17,9 @@ import (
 func (p *controlPlane) inventory(t *testing.T) []string {
 	t.Helper()
 	lists, err := p.client.Discovery().ServerPreferredResources()
-	must(t, err)
+	if !discovery.IsGroupDiscoveryFailedError(err) {
+		must(t, err)
+	}
 	resources, err := discovery.GroupVersionResources(discovery.FilteredBy(discovery.SupportsAllVerbs{Verbs: []string{"list", "delete"}}, lists))
 	must(t, err)
 	client := metadata.NewForConfigOrDie(p.config)
@@ -26,6 +29,9 @@ func (p *controlPlane) inventory(t *testing.T) []string {
 			continue
 		}
 		list, err := client.Resource(resource).List(t.Context(), metav1.ListOptions{})
+		if apierrors.IsNotFound(err) {
+			continue // Its CRD has just gone.
+		}
 		must(t, err)
 		for _, item := range list.Items {
 			if !strings.HasPrefix(item.Namespace, "kube-") {

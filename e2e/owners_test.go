@@ -11,10 +11,15 @@ import (
 )
 
 // owners are an object's managedFields, without those of the cluster's own controllers.
+// It leaves out their times too, since the server drops a write that changes nothing else.
 func owners(obj *unstructured.Unstructured) []metav1.ManagedFieldsEntry {
-	return slices.DeleteFunc(obj.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
+	entries := slices.DeleteFunc(obj.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
 		return entry.Subresource == "status" || entry.Manager == "kube-controller-manager"
 	})
+	for i := range entries {
+		entries[i].Time = nil
+	}
+	return entries
 }
 
 func ownerNames(obj *unstructured.Unstructured) []string {
@@ -26,7 +31,6 @@ func ownerNames(obj *unstructured.Unstructured) []string {
 }
 
 func TestFieldManagers(t *testing.T) {
-	t.Parallel()
 	for _, c := range []struct{ spec, owner string }{
 		{"helm3", "helm Update"},
 		{"flux", "helm-controller Apply"},

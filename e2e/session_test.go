@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
-	"sync/atomic"
 	"testing"
 
 	"github.com/go-logr/logr"
@@ -59,21 +58,17 @@ func openLease(t *testing.T, access cluster.Access) *lease.Lease {
 	return l
 }
 
-var (
-	// oneReconciler is held while a reconciler works in this process: Helm keeps its field manager in a global.
-	oneReconciler sync.Mutex
-	namespaces    atomic.Int32
-)
+var namespaces int
 
 // install installs a chart as a worker does, but in this process, in a new namespace of the shared cluster.
+// Its test must not be parallel: Helm keeps its field manager in a global.
 func install(t *testing.T, dir, specText string) *lab.Session {
 	t.Helper()
-	oneReconciler.Lock()
-	t.Cleanup(oneReconciler.Unlock)
+	namespaces++
 	under, err := spec.Parse(specText)
 	must(t, err)
 	release, err := render.Load(target.Release{
-		Name: "web", Namespace: fmt.Sprint("test-", namespaces.Add(1)), Chart: target.Chart{Name: "web", Version: "1.0.0", Dir: dir},
+		Name: "web", Namespace: fmt.Sprint("test-", namespaces), Chart: target.Chart{Name: "web", Version: "1.0.0", Dir: dir},
 	})
 	must(t, err)
 	l := openLease(t, sharedAccess(t))

@@ -16,7 +16,6 @@ import (
 )
 
 func TestEveryEditIsRefusedOrUndoneExactly(t *testing.T) {
-	t.Parallel()
 	for seed, spec := range []string{"helm3", "helm4", "flux", "argocd"} {
 		t.Run(spec, func(t *testing.T) {
 			w := newWorkspace(t).chart("web", validObjects(t, rand.New(rand.NewPCG(uint64(seed), 1))))
@@ -48,7 +47,7 @@ func wantUndone(t *testing.T, tr *trial.Trial, before, after *unstructured.Unstr
 	if before.GetUID() == after.GetUID() {
 		wantEqual(t, name+": managedFields", owners(after), owners(before))
 	} else {
-		// A new object has new times, and whatever the server allocates to it.
+		// A new object has whatever the server allocates to it.
 		wantEqual(t, name+": owners", ownerNames(after), ownerNames(before))
 		changes = changes.Where(func(c object.Change) bool { return c.Path.In(tr.Subject.Desired.Object) != nil })
 	}

@@ -54,7 +54,7 @@ func recordedVerdicts(t *testing.T) (specs, edits []string, bySpec map[string]ve
 func TestRecordedVerdicts(t *testing.T) {
 	t.Parallel()
 	specs, edits, want := recordedVerdicts(t)
-	r := driftgate(t, fixture(t, "drift").dir, passed, checkJSON+"chart --edits edits.json --checks drift", reconcilerFlags(specs)...).result()
+	r := driftgate(t, fixture(t, "drift").dir, passed, checkJSON+"chart --edits edits.json --checks drift --fail-on never", reconcilerFlags(specs)...).result()
 	target := r.Targets[0]
 	wantEqual(t, "the number of trials", len(target.Trials), 378)
 	for _, spec := range specs {

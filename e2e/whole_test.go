@@ -18,7 +18,6 @@ func driftChartWithLookup(t *testing.T) workspace {
 }
 
 func TestAShortTrialAgreesWithAWholeUpgrade(t *testing.T) {
-	t.Parallel()
 	for _, spec := range []string{"helm3", "helm4"} {
 		t.Run(spec, func(t *testing.T) {
 			s := install(t, driftChartWithLookup(t).path("chart"), spec)
