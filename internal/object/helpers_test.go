@@ -23,6 +23,6 @@ func objectOf(t *testing.T, kind, fields string) *unstructured.Unstructured {
 	return manifests[0].Unstructured
 }
 
-func withData(kind, section string, data map[string]any) *unstructured.Unstructured {
-	return &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": kind, section: data}}
+func withData(kind string, data map[string]any) *unstructured.Unstructured {
+	return &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": kind, "data": data}}
 }

@@ -30,7 +30,7 @@ func encoded(value string) string { return base64.StdEncoding.EncodeToString([]b
 func knowing(values ...string) *object.Secrets {
 	secrets := &object.Secrets{}
 	for _, value := range values {
-		secrets.Learn(withData("Secret", "data", map[string]any{"key": encoded(value)}))
+		secrets.Learn(withData("Secret", map[string]any{"key": encoded(value)}))
 	}
 	return secrets
 }
@@ -50,8 +50,8 @@ func TestNoSpellingOfASecretGetsThrough(t *testing.T) {
 				value := randomSecret(random)
 				secrets := knowing(value)
 				text := anyOf(random, "", "password=", "first line\n", strings.Repeat("word ", 13)) + spell(value) + anyOf(random, "", "@db", "\nlast line")
-				holder := withData("ConfigMap", "data", map[string]any{"key": anyOf[any](random, text, []any{text}, []any{map[string]any{"name": "A", "value": text}})})
-				empty := withData("ConfigMap", "data", nil)
+				holder := withData("ConfigMap", map[string]any{"key": anyOf[any](random, text, []any{text}, []any{map[string]any{"name": "A", "value": text}})})
+				empty := withData("ConfigMap", nil)
 				for _, shown := range []string{
 					secrets.Scrub(text),
 					object.Diff(empty, holder).Excerpt(object.RefOf(holder), secrets),
@@ -121,9 +121,9 @@ func TestASecretShowsItsKeysAndNoValueEvenIfUnknown(t *testing.T) {
 }
 
 func TestAnExcerptIsShort(t *testing.T) {
-	long := withData("ConfigMap", "data", map[string]any{"a": strings.Repeat("é", 100), "b": "two\nlines", "c": "", "d": "d", "e": "e"})
+	long := withData("ConfigMap", map[string]any{"a": strings.Repeat("é", 100), "b": "two\nlines", "c": "", "d": "d", "e": "e"})
 	want := "+ a: " + strings.Repeat("é", 72) + "...\n+ b: \"two\\nlines\"\n+ c: \"\"\n  and 2 more"
-	if got := object.Diff(withData("ConfigMap", "data", nil), long).Excerpt(object.RefOf(long), &object.Secrets{}); got != want {
+	if got := object.Diff(withData("ConfigMap", nil), long).Excerpt(object.RefOf(long), &object.Secrets{}); got != want {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}
 }

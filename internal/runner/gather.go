@@ -116,7 +116,7 @@ func (o Options) inspect(t *result.Target, e *entry) {
 	for _, check := range checks.All {
 		switch {
 		case !asked.Wants(check.Name):
-		case check.NeedsBase && subject.Base == nil && !(subject.Published && check.Inspect != nil):
+		case check.NeedsBase && subject.Base == nil && (!subject.Published || check.Inspect == nil):
 			if o.HasBase || asked.Names(check.Name) {
 				t.NotChecked = append(t.NotChecked, result.NotChecked{
 					Check: check.Name, Blocking: !o.HasBase, Reason: cmp.Or(subject.NoBase, "it needs a base: pass --base"),

@@ -106,10 +106,8 @@ func (s *Subject) remaining(edited *unstructured.Unstructured, changes object.Ch
 	}
 	stated := object.Content(s.Desired)
 	return object.Diff(s.Installed, s.Live).Unordered().Where(func(c object.Change) bool {
-		switch {
-		case object.Allocated(s.Desired, c) && !(changes.Touch(c) && kept(edited, c)):
-			return false
-		case s.noise.Touch(c):
+		// What gets a new value anyway counts only if it still has the edit's.
+		if object.Allocated(s.Desired, c) || s.noise.Touch(c) {
 			return changes.Touch(c) && kept(edited, c)
 		}
 		return changes.Touch(c) || c.Path.In(stated) != nil

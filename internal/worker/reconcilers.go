@@ -1,6 +1,8 @@
 package worker
 
 import (
+	"fmt"
+
 	"github.com/driftgate/driftgate/internal/lease"
 	"github.com/driftgate/driftgate/internal/reconcile"
 	"github.com/driftgate/driftgate/internal/reconcile/argocd"
@@ -9,18 +11,17 @@ import (
 	"github.com/driftgate/driftgate/internal/reconcile/spec"
 )
 
-var reconcilers = map[spec.Name]func(*lease.Lease, spec.Spec) (reconcile.Reconciler, error){
-	spec.Helm3: func(l *lease.Lease, s spec.Spec) (reconcile.Reconciler, error) {
-		return helm.V3(l, helm.OptionsOf(s)), nil
-	},
-	spec.Helm4: func(l *lease.Lease, s spec.Spec) (reconcile.Reconciler, error) {
-		return helm.V4(l, helm.OptionsOf(s)), nil
-	},
-	spec.Flux:   func(l *lease.Lease, s spec.Spec) (reconcile.Reconciler, error) { return flux.New(l, s) },
-	spec.ArgoCD: func(l *lease.Lease, s spec.Spec) (reconcile.Reconciler, error) { return argocd.New(l, s), nil },
-}
-
 // NewReconciler returns the reconciler that a SPEC names.
 func NewReconciler(l *lease.Lease, s spec.Spec) (reconcile.Reconciler, error) {
-	return reconcilers[s.Name](l, s)
+	switch s.Name {
+	case spec.Helm3:
+		return helm.V3(l, helm.OptionsOf(s)), nil
+	case spec.Helm4:
+		return helm.V4(l, helm.OptionsOf(s)), nil
+	case spec.Flux:
+		return flux.New(l, s)
+	case spec.ArgoCD:
+		return argocd.New(l, s), nil
+	}
+	return nil, fmt.Errorf("unknown reconciler %q", s.Name)
 }
