@@ -63,7 +63,7 @@ func TestOnlyNotFoundIsAFirstRelease(t *testing.T) {
 		code int
 		said string
 	}{
-		http.StatusNotFound:  {passed, "no version below 1.0.0 is published"},
+		http.StatusNotFound:  {passed, "first release"},
 		http.StatusForbidden: {couldNotRun, "403"},
 		http.StatusOK:        {couldNotRun, "index"},
 	} {
