@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"sync/atomic"
+	"sync"
 	"testing"
 
 	"github.com/driftgate/driftgate/checks"
@@ -17,7 +17,7 @@ import (
 func TestRuleExamples(t *testing.T) {
 	t.Parallel()
 	var names []string
-	var stale atomic.Bool
+	var rewritten sync.Map
 	t.Run("rule", func(t *testing.T) {
 		for _, check := range checks.All {
 			for _, rule := range check.Rules {
@@ -25,20 +25,23 @@ func TestRuleExamples(t *testing.T) {
 				t.Run(rule.Name, func(t *testing.T) {
 					t.Parallel()
 					c, example := exampleOf(t, rule)
-					if generated(t, "internal/explain/outputs/"+rule.Name+".txt", exampleOutput(t, c, example, check.Name)) {
-						stale.Store(true)
-					}
+					output := exampleOutput(t, c, example, check.Name)
+					rewritten.Store(generated(t, "internal/explain/outputs/"+rule.Name+".txt", output), output)
 				})
 			}
 		}
 	})
 	wantEqual(t, "the rules that a config may name", slices.Sorted(slices.Values(config.RuleNames())), slices.Sorted(slices.Values(names)))
-	if stale.Load() {
-		t.Fatal("docs/rules.md embeds the examples' outputs, which changed: once they are rewritten, run this test with -update a second time")
-	}
 	manual, err := explain.Manual()
-	must(t, err)
-	generated(t, "docs/rules.md", manual)
+	if err != nil {
+		t.Fatalf("%v: the output of a new rule is embedded only once it is written, so run this test with -update twice", err)
+	}
+	// This binary embeds the outputs as they were before the run.
+	current := manual
+	for old, output := range rewritten.Range {
+		current = strings.Replace(current, "```text\n"+old.(string), "```text\n"+output.(string), 1)
+	}
+	generated(t, "docs/rules.md", current)
 	for _, name := range names {
 		page := driftgate(t, repositoryRoot, passed, "explain", name).stdout.String()
 		if !strings.HasPrefix(page, "## "+name+"\n") || !strings.Contains(manual, page) {

@@ -11,7 +11,7 @@ func TestBadInputGetsOneLineAndExit2(t *testing.T) {
 	w := newWorkspace(t).chart("chart", configMap).
 		chart("nameless", configMap).write("nameless/Chart.yaml", "apiVersion: v2\nversion: 1.0.0\n").
 		chart("linked", configMap).
-		chart("referring", configMap).write("referring/values.schema.json", `{"a chart may not read": "file://`+t.TempDir()+`/schema.json"}`).
+		chart("referring", configMap).write("referring/values.schema.json", `{"$ref": "file://`+t.TempDir()+`/schema.json"}`).
 		write("empty/notes.txt", "").write("broken.yaml", "key: [\n").write("broken.tgz", "no archive").write("other.json", "{}").
 		write("misspelt.yaml", "reconcilors: [flux]\n").write("unreasoned.yaml", "waivers: [{rule: leftovers}]\n").
 		write("edits.yaml", "[{id: aimless, delete: true}]").commit()

@@ -118,13 +118,13 @@ func readFile(t *testing.T, path string) string {
 	return string(data)
 }
 
-// generated compares a file of the repository with its text or, under -update, writes it. It reports whether they differed.
-func generated(t *testing.T, name, text string) bool {
+// generated compares a file of the repository with its text or, under -update, writes it. It returns what the file held.
+func generated(t *testing.T, name, text string) string {
 	t.Helper()
 	path := filepath.Join(repositoryRoot, name)
 	old, _ := os.ReadFile(path) // A missing file differs.
 	if string(old) == text {
-		return false
+		return text
 	}
 	if *update {
 		must(t, os.WriteFile(path, []byte(text), 0o644))
@@ -132,5 +132,5 @@ func generated(t *testing.T, name, text string) bool {
 		test, _, _ := strings.Cut(t.Name(), "/")
 		t.Errorf("%s is out of date: run go test ./e2e -run %s -update\n%s", name, test, udiff.Unified(name, "now", string(old), text))
 	}
-	return true
+	return string(old)
 }
