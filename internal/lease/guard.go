@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -59,7 +60,7 @@ func (g *guard) RoundTrip(request *http.Request) (*http.Response, error) {
 	if writes && subject.Resource == "secrets" {
 		g.learnSecret(requestBody(request))
 	}
-	response, err := g.next.RoundTrip(request)
+	response, err := g.send(request)
 	if err != nil {
 		g.lease.record.fail(fmt.Errorf("the cluster does not answer: %w", err))
 		return nil, err
@@ -74,6 +75,25 @@ func (g *guard) RoundTrip(request *http.Request) (*http.Response, error) {
 		g.lease.record.accept(subject)
 	}
 	return response, nil
+}
+
+// schemaDelay covers the five seconds by which an admission policy lags behind a new CRD's schema.
+const schemaDelay = 30 * time.Second
+
+// send repeats a request for as long as the server says that it is not yet ready for that kind.
+func (g *guard) send(request *http.Request) (response *http.Response, err error) {
+	_, err = Poll(request.Context(), schemaDelay, func() (bool, error) {
+		if response != nil {
+			request = request.Clone(request.Context())
+			request.Body = io.NopCloser(bytes.NewReader(requestBody(request)))
+		}
+		if response, err = g.next.RoundTrip(request); err != nil || response.StatusCode != http.StatusServiceUnavailable {
+			return true, err
+		}
+		body, err := responseBody(response)
+		return !bytes.Contains(body, []byte("There can be a delay between when CustomResourceDefinitions are created")), err
+	})
+	return response, err
 }
 
 // admit claims the object before its first write, and refuses to touch one that was there before.

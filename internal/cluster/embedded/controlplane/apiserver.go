@@ -132,7 +132,7 @@ func adapt(config *app.Config, store *etcdserver.EtcdServer, secrets credentials
 // handlerChain leaves out the filters that serve many users and their operators: authorization,
 // fairness, auditing, tracing and metrics. Admission and validation are not filters, and stay.
 func handlerChain(handler http.Handler, c *genericapiserver.Config) http.Handler {
-	handler = filters.WithAuthentication(handler, c.Authentication.Authenticator, filters.Unauthorized(c.Serializer), nil, nil)
+	handler = filters.WithAuthentication(withSchemas(handler, c), c.Authentication.Authenticator, filters.Unauthorized(c.Serializer), nil, nil)
 	handler = filters.WithRequestInfo(handler, c.RequestInfoResolver)
 	return filters.WithAuditInit(handler)
 }
