@@ -84,7 +84,7 @@ func (e *experiment) renderAgain(ctx context.Context) error {
 		switch {
 		case failure != nil && failure.Reasons[ref] != "":
 			e.Doomed[ref], e.Unstable[ref] = true, rendered[ref]
-			f := unstableRender.finding("An upgrade with the same chart and values fails, because it changes " + fieldsOf(rendered[ref]) + ".")
+			f := unstableRender.finding("An upgrade with nothing changed fails, because it rewrites " + fieldsOf(rendered[ref]) + ".")
 			f.Detail = failure.Reasons[ref]
 			e.Find(ref, rendered[ref], f)
 		case before.Rendered[ref] == nil || e.state.Rendered[ref] == nil:
@@ -113,7 +113,7 @@ func (e *experiment) reportUnstable(before lab.State, ref object.Ref) {
 	if !restarts && len(changes.Unordered()) == 0 {
 		return
 	}
-	f := unstableRender.finding("An upgrade with the same chart and values changes " + fieldsOf(changes) + ".")
+	f := unstableRender.finding("An upgrade with nothing changed rewrites " + fieldsOf(changes) + ".")
 	if restarts {
 		f.Message = strings.TrimSuffix(f.Message, ".") + ", and replaces the pods."
 	}

@@ -159,6 +159,9 @@ func (f *checkFlags) replayFlags() []string {
 			flags = append(flags, flag[:]...)
 		}
 	}
+	if f.strictDrift {
+		flags = append(flags, "--strict-drift")
+	}
 	return append(flags, f.cluster.replayFlags()...)
 }
 
