@@ -25,8 +25,11 @@ const aggregationLag = 500 * time.Millisecond
 
 // resurrected reports whether the object is a deleted role that such a write has made anew.
 func resurrected(live *unstructured.Unstructured) bool {
-	return object.RefOf(live).GroupKind == object.ClusterRoleKind && !slices.ContainsFunc(live.GetManagedFields(),
-		func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager != "clusterrole-aggregation-controller" }) && len(live.GetLabels()) == 0
+	byAnother := func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Manager != "clusterrole-aggregation-controller"
+	}
+	return object.RefOf(live).GroupKind == object.ClusterRoleKind && len(live.GetLabels()) == 0 &&
+		!slices.ContainsFunc(live.GetManagedFields(), byAnother)
 }
 
 // Settled is Get, after waiting for the one controller that rewrites what a chart states:
