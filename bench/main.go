@@ -22,8 +22,10 @@ func main() {
 	if len(os.Args) > 1 && (slices.Contains([]string{"check", "version"}, os.Args[1]) || strings.HasPrefix(os.Args[1], "__")) {
 		os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr))
 	}
-	helm := flag.String("helm", "helm", "the Helm 3 program; kubectl must be on PATH")
-	sample := flag.Int("sample", 8, "how many of the trials the script is timed on")
+	var theirs script
+	flag.StringVar(&theirs.helm, "helm", "helm", "the Helm 3 program; kubectl must be on PATH")
+	flag.StringVar(&theirs.kubeconfig, "kubeconfig", "", "a throwaway cluster for the script (default: an embedded one)")
+	flag.IntVar(&theirs.sample, "sample", 12, "how many of the trials the script is timed on")
 	reconcilers := flag.String("reconcilers", strings.Join(spec.Survey[1:], " ")+" survey", "what else to time, besides helm3")
 	scale := flag.Bool("scale", false, "time generated charts instead")
 	flag.Parse()
@@ -38,7 +40,7 @@ func main() {
 	}
 	for _, chart := range flag.Args() {
 		if err == nil {
-			err = compare(chart, *helm, *sample, strings.Fields(*reconcilers))
+			err = compare(chart, theirs, strings.Fields(*reconcilers))
 		}
 	}
 	if err != nil {
@@ -46,13 +48,13 @@ func main() {
 	}
 }
 
-func compare(chart, helm string, sample int, reconcilers []string) error {
+func compare(chart string, theirs script, reconcilers []string) error {
 	ours, err := driftgate("check", chart, "--reconciler", "helm3")
 	if err != nil {
 		return err
 	}
 	trials := ours.result.Targets[0].Trials
-	perTrial, err := timeScript(helm, chart, ours.result.Targets[0].Chart, trials, sample)
+	perTrial, err := theirs.perTrial(chart, ours.result.Targets[0])
 	if err != nil {
 		return err
 	}

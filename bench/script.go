@@ -13,53 +13,73 @@ import (
 	"github.com/driftgate/driftgate/internal/result"
 )
 
-// The flags spare Helm what the embedded cluster cannot give it. They only make the script faster.
 const (
-	upgrade = `"$HELM" upgrade --install "$RELEASE" "$CHART" -n driftgate --create-namespace --no-hooks --disable-openapi-validation`
+	// No pod runs, so a hook would never finish.
+	upgrade = `"$HELM" upgrade --install "$RELEASE" "$CHART" -n driftgate --no-hooks $FLAGS`
+	remove  = `"$HELM" uninstall "$RELEASE" -n driftgate --no-hooks && kubectl delete namespace driftgate`
 	get     = `kubectl -n driftgate get "$OBJECT" -o json`
 	// oneTrial is what a user would write: edit, upgrade, look, undo.
 	oneTrial = get + ` > before.json && eval "$EDIT" && { ` + upgrade + `; ` + get + ` > after.json; ` +
 		`grep -v '"resourceVersion"\|"uid"' before.json | kubectl replace --validate=false -f - || true; }`
 )
 
-// timeScript returns the script's mean time for a trial, on a cluster that is already up.
-func timeScript(helm, chart, release string, trials []result.Trial, sample int) (_ time.Duration, err error) {
+// script is how to run the helm and kubectl script.
+type script struct {
+	helm string
+	// kubeconfig names a cluster that is up. Without one, the script gets an embedded cluster.
+	kubeconfig string
+	sample     int
+}
+
+// perTrial returns the script's mean time for a trial, the cluster's start and the install aside.
+func (s script) perTrial(chart string, checked result.Target) (_ time.Duration, err error) {
 	dir, err := os.MkdirTemp("", "driftgate-bench-")
 	if err != nil {
 		return 0, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	c, err := embedded.Starter(dir, nil)(context.Background())
-	if err != nil {
+	flags := ""
+	if s.kubeconfig == "" {
+		c, startErr := embedded.Starter(dir, nil)(context.Background())
+		if startErr != nil {
+			return 0, startErr
+		}
+		defer func() { err = errors.Join(err, c.Close()) }()
+		// It serves no OpenAPI document, which spares Helm much of its work.
+		s.kubeconfig, flags = filepath.Join(dir, "kubeconfig"), "--disable-openapi-validation"
+		if err := os.WriteFile(s.kubeconfig, c.Access().Kubeconfig, 0o600); err != nil {
+			return 0, err
+		}
+	}
+	chart, chartErr := filepath.Abs(chart)
+	kubeconfig, kubeconfigErr := filepath.Abs(s.kubeconfig)
+	if err := errors.Join(chartErr, kubeconfigErr); err != nil {
 		return 0, err
 	}
-	defer func() { err = errors.Join(err, c.Close()) }()
-	kubeconfig := filepath.Join(dir, "kubeconfig")
-	if err := os.WriteFile(kubeconfig, c.Access().Kubeconfig, 0o600); err != nil {
-		return 0, err
-	}
-	if chart, err = filepath.Abs(chart); err != nil {
-		return 0, err
-	}
-	shell := func(script string, t result.Trial) error {
-		cmd := exec.Command("sh", "-c", script)
+	shell := func(line string, t result.Trial) error {
+		cmd := exec.Command("sh", "-c", line)
 		cmd.Dir = dir
 		cmd.Env = []string{
-			"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "KUBECONFIG=" + kubeconfig,
-			"HELM=" + helm, "CHART=" + chart, "RELEASE=" + release, "OBJECT=" + t.Object, "EDIT=" + t.Command,
+			"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "KUBECONFIG=" + kubeconfig, "HELM=" + s.helm, "FLAGS=" + flags,
+			"CHART=" + chart, "RELEASE=" + checked.Chart, "OBJECT=" + t.Object, "EDIT=" + t.Command,
 		}
 		if output, err := cmd.CombinedOutput(); err != nil {
 			return fmt.Errorf("the script failed: %w\n%s", err, output)
 		}
 		return nil
 	}
+	// This fails if the namespace is someone else's, before anything is removed.
+	if err := shell("kubectl create namespace driftgate", result.Trial{}); err != nil {
+		return 0, err
+	}
+	defer func() { err = errors.Join(err, shell(remove, result.Trial{})) }()
 	if err := shell(upgrade, result.Trial{}); err != nil {
 		return 0, err
 	}
-	sample = min(sample, len(trials))
+	sample := min(s.sample, len(checked.Trials))
 	started := time.Now()
 	for i := range sample {
-		if err := shell(oneTrial, trials[i*len(trials)/sample]); err != nil {
+		if err := shell(oneTrial, checked.Trials[i*len(checked.Trials)/sample]); err != nil {
 			return 0, err
 		}
 	}
