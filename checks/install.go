@@ -17,7 +17,7 @@ const installName = "install"
 var install = Check{Name: installName, Rules: []Rule{installFails, neverInSync}, Run: runInstall}
 
 var installFails = Rule{
-	Name: "install-fails", Severity: result.Error,
+	Name: result.InstallFails, Severity: result.Error,
 	Title: "The chart does not render, or the reconciler cannot install it",
 	Why:   "Nobody who uses this reconciler can install the chart.",
 	Mend:  "Change what the error names.",
@@ -56,7 +56,7 @@ func runInstall(ctx context.Context, s *lab.Session) error {
 	case failure != nil:
 		reportInstallFailure(s, failure)
 		return nil
-	case len(s.Fresh.Manifests) == 0:
+	case len(s.Fresh.Manifests) == 0 && !s.HasHooks:
 		s.Skip(result.NotChecked{Blocking: true, Reason: "the chart renders no objects with these values: " + giveValues})
 		return nil
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
@@ -69,6 +70,12 @@ func (e *experiment) tryVersion(ctx context.Context, version, doubt string) erro
 		if causes := e.restarts(before, ref); len(causes) > 0 && !e.Found(versionRollout.Name, ref) {
 			e.Find(ref, causes, doubted(e.rolloutFinding(ref, causes)))
 		}
+		if e.renamed(before, ref) {
+			f := versionRollout.finding("A new chart version alone gives it another name, so it is deleted and created anew.")
+			f.Mend = "Keep the chart's version out of the workload's name." + restartsOnce
+			e.Find(ref, nil, doubted(f))
+			e.Findings[len(e.Findings)-1].Object = versionless(ref)
+		}
 	}
 	if failure == nil {
 		return nil
@@ -94,6 +101,23 @@ func (e *experiment) tryVersion(ctx context.Context, version, doubt string) erro
 		}
 	}
 	return nil
+}
+
+// renamed reports whether a workload has taken the place of one that is gone, and that has not been told yet.
+func (e *experiment) renamed(before lab.State, ref object.Ref) bool {
+	told := slices.ContainsFunc(e.Findings, func(f result.Finding) bool {
+		stem, anyName := strings.CutSuffix(f.Object, "*")
+		return anyName && strings.HasPrefix(ref.String(), stem)
+	})
+	return !told && before.Rendered[ref] == nil && object.Rolls(e.state.Live[ref]) &&
+		slices.ContainsFunc(object.Sorted(before.Live), func(old object.Ref) bool { return old.GroupKind == ref.GroupKind && e.state.Rendered[old] == nil })
+}
+
+var versionInName = regexp.MustCompile(`v?\d+[-.]\d+[-.]\d+.*|[^-]*$`)
+
+// versionless is the part of a name that the next version will have too: what comes before a version, or else before the last word.
+func versionless(ref object.Ref) string {
+	return ref.Kind + "/" + ref.Name[:versionInName.FindStringIndex(ref.Name)[0]] + "*"
 }
 
 const doomedReason = "every upgrade of it fails, for a cause that has its own finding"

@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -40,14 +41,10 @@ type passage struct {
 }
 
 func runUpgrade(ctx context.Context, s *lab.Session) error {
-	installer := s.Spec
-	if s.InstalledBy != nil {
-		installer = *s.InstalledBy
-	}
-	p, err := upgradeFromBase(ctx, s, installer, s.Spec)
+	p, err := upgradeFromBase(ctx, s, *cmp.Or(s.InstalledBy, s.BaseSpec, &s.Spec), s.Spec)
 	if failure, err := lab.AsFailure(err); failure != nil || err != nil {
 		if failure != nil {
-			s.Skip(result.NotChecked{Check: upgradeName, Blocking: s.Names(upgradeName), Reason: "the base does not install: " + failure.Error()})
+			s.Skip(result.NotChecked{Check: upgradeName, Blocking: s.Demands(upgradeName), Reason: "the base does not install: " + failure.Error()})
 		}
 		return err
 	}
@@ -74,8 +71,12 @@ func upgradeFromBase(ctx context.Context, s *lab.Session, installer, upgrader sp
 		return nil, err
 	}
 	if installer.Text != upgrader.Text {
+		previous := p.reconciler
 		if p.reconciler, err = s.NewReconciler(upgrader); err != nil {
 			return nil, err
+		}
+		if heir, inherits := p.reconciler.(reconcile.Heir); inherits {
+			heir.Inherit(previous)
 		}
 	}
 	in := s.Input(s.Release, upgrader)

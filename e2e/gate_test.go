@@ -107,3 +107,48 @@ func TestAMajorVersionMayBreakUpgrades(t *testing.T) {
 	target := check(t, w.dir, passed, "chart --base base --checks upgrade --reconciler helm3")
 	wantFindings(t, target, "new warning upgrade-fails RoleBinding/app")
 }
+
+func TestWhatWasNeverTriedIsNotFixed(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t).add("chart", "claim-template-defaults/chart").add("base", "claim-template-defaults/chart").
+		write("chart/templates/broken.yaml", "kind: [")
+	const under = " --checks install --reconciler argocd:server-side-apply"
+	wantEqual(t, "the base's rule", check(t, w.dir, failed, "base"+under).Findings[0].Rule, "never-in-sync")
+	for _, f := range check(t, w.dir, failed, "chart --base base"+under).Findings {
+		wantEqual(t, "the rule", f.Rule, result.InstallFails)
+	}
+}
+
+func TestAVersionInAWorkloadsName(t *testing.T) {
+	t.Parallel()
+	for name, want := range map[string]string{
+		`web-{{ .Chart.Version | replace "." "-" }}`:     "Deployment/web-*",
+		`web-{{ .Chart.Version | sha256sum | trunc 8 }}`: "Deployment/web-*",
+		`web-v{{ .Chart.Version }}-blue`:                 "Deployment/web-*",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorkspace(t).add("chart", "gitops/flux/charts/web").replace("chart/templates/deployment.yaml", "{{ .Release.Name }}", name)
+			wantFindings(t, check(t, w.dir, failed, rolloutUnderHelm), "new error version-rollout "+want)
+		})
+	}
+}
+
+func TestASourceThatTracksRevisionsNeedsNoBump(t *testing.T) {
+	t.Parallel()
+	w := fixture(t, "same-version")
+	for _, checks := range []string{"version", "version,install"} {
+		line := "chart --base base --fail-on warning --checks " + checks + " --reconciler flux:source="
+		wantFindings(t, check(t, w.dir, passed, line+"git"))
+		check(t, w.dir, failed, line+"helm")
+	}
+}
+
+func TestAnUnusedWaiverIsToldForTheWholeRepository(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t).chart("chart", configMap).write(".driftgate.yaml", "waivers: [{rule: never-in-sync, reason: None.}]")
+	for path, told := range map[string]bool{"": true, ".": true, "chart": false} {
+		output := driftgate(t, w.dir, passed, "check "+path+" "+installUnderHelm).output()
+		wantEqual(t, "told for "+path, strings.Contains(output, "matches nothing"), told)
+	}
+}

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/driftgate/driftgate/internal/result"
@@ -57,4 +58,74 @@ func restarted(target result.Target) []string {
 		}
 	}
 	return workloads
+}
+
+const greetingEnv = "              value: {{ .Values.greeting | quote }}\n"
+
+func TestAFaultThatOnlyASettingBringsIsNew(t *testing.T) {
+	t.Parallel()
+	// Only server-side apply refuses a repeated name.
+	const repeated = greetingEnv + "            - {name: GREETING, value: again}\n"
+	t.Run("argocd", func(t *testing.T) {
+		t.Parallel()
+		w := fixture(t, "gitops/argocd").replace("charts/web/templates/deployment.yaml", greetingEnv, repeated).commit().
+			replace("apps/staging.yaml", "  syncPolicy:\n", "  syncPolicy:\n    syncOptions: [ServerSideApply=true]\n")
+		wantText(t, strings.Join(findings(check(t, w.dir, failed, "--base main --checks install")), ","), "new error install-fails Deployment/web")
+	})
+	t.Run("flux", func(t *testing.T) {
+		t.Parallel()
+		const clientSide = "  install: {serverSideApply: false}\n"
+		w := fixture(t, "gitops/flux").replace("charts/web/templates/deployment.yaml", greetingEnv, repeated).
+			replace("apps/base/release.yaml", "  values:\n", clientSide+"  values:\n").commit().
+			replace("apps/base/release.yaml", clientSide, "")
+		wantFindings(t, check(t, w.dir, failed, "--base main --checks install --target staging/web"), "new error install-fails Deployment/web")
+	})
+}
+
+func TestADependencyKeepsItsOwnSettings(t *testing.T) {
+	t.Parallel()
+	w := fixture(t, "gitops/flux").add("charts/first", "duplicate-env/chart")
+	first := strings.NewReplacer("name: web", "name: first", "charts/web", "charts/first", "  values:", "  install: {serverSideApply: false}\n  values:").
+		Replace(w.read("apps/base/release.yaml"))
+	w.replace("apps/base/release.yaml", "  values:", "  dependsOn: [{name: first}]\n  values:")
+	w.write("apps/base/release.yaml", w.read("apps/base/release.yaml")+"---\n"+first).commit()
+	target := check(t, w.dir, passed, "--checks install --target staging/web")
+	wantEqual(t, "checks", target.Checks, []string{"install"})
+	if notes := strings.Join(target.Notes, " "); strings.Contains(notes, "not installed first") {
+		t.Error(notes)
+	}
+}
+
+func TestValuesFromSecretsAreMasked(t *testing.T) {
+	t.Parallel()
+	const release, inline = "apps/base/release.yaml", "  values:\n    greeting: hello from ${environment}\n"
+	secret := func(namespace, data string) string {
+		return "---\napiVersion: v1\nkind: Secret\nmetadata: {name: given, namespace: " + namespace + "}\nstringData: {" + data + "}\n"
+	}
+	for name, c := range map[string]struct {
+		file    string
+		prepare func(workspace)
+	}{
+		"a key at a path": {release, func(w workspace) {
+			w.replace(release, inline, "  valuesFrom: [{kind: Secret, name: given, valuesKey: word, targetPath: greeting}]\n"+secret("shop", "word: hidden-before"))
+		}},
+		"a values file": {release, func(w workspace) {
+			w.replace(release, inline, "  valuesFrom: [{kind: Secret, name: given}]\n"+secret("shop", `values.yaml: "greeting: hidden-before"`))
+		}},
+		"a substitution": {"clusters/staging/apps.yaml", func(w workspace) {
+			w.replace("clusters/staging/apps.yaml", "    substitute:\n      environment: staging\n",
+				"    substituteFrom: [{kind: Secret, name: given}]\n"+secret("flux-system", "environment: hidden-before"))
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := fixture(t, "gitops/flux")
+			c.prepare(w)
+			w.commit().replace(c.file, "hidden-before", "hidden-after")
+			run := driftgate(t, w.dir, passed, checkJSON+"--base main --target staging/web")
+			wantEqual(t, "restarts", restarted(run.result().Targets[0]), []string{"Deployment/web"})
+			wantHidden(t, map[string]string{"the result": run.output()}, "hidden-before")
+			wantHidden(t, map[string]string{"the result": run.output()}, "hidden-after")
+		})
+	}
 }

@@ -34,3 +34,19 @@ func TestHandovers(t *testing.T) {
 		})
 	}
 }
+
+func TestWhatArgoCDPrunes(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ flags, option string }{
+		"after a change of settings": {"--installed-by argocd", "Validate=true"},
+		"not if told so":             {"", "Prune=false"},
+		"not without confirmation":   {"", "Prune=confirm"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			dropped := "---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: dropped, annotations: {argocd.argoproj.io/sync-options: " + c.option + "}}\n"
+			w := newWorkspace(t).chart("new/chart", configMap).chart("old/chart", configMap+dropped)
+			wantFindings(t, check(t, w.dir, passed, "new/chart --base old/chart --checks upgrade --reconciler argocd:server-side-apply "+c.flags))
+		})
+	}
+}

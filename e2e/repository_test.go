@@ -70,3 +70,20 @@ func TestInitWritesAConfigThatWorks(t *testing.T) {
 	driftgate(t, w.dir, passed, "init")
 	wantEqual(t, "the config after a second init", w.read(".driftgate.yaml"), "# Mine.\n")
 }
+
+func TestTheConfigsChecksRunWhereTheyApply(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t).chart("chart", configMap)
+	for checks, code := range map[string]int{"install, upgrade, version": passed, "upgrade": couldNotRun, "upgrade, version": couldNotRun} {
+		w.write(".driftgate.yaml", "checks: ["+checks+"]")
+		driftgate(t, w.dir, code, "check chart --reconciler helm3")
+	}
+}
+
+func TestAChartOfOnlyHooks(t *testing.T) {
+	t.Parallel()
+	for event, code := range map[string]int{"pre-install": passed, "test": couldNotRun} {
+		w := newWorkspace(t).chart("chart", strings.Replace(configMap, "name: app", "name: app, annotations: {helm.sh/hook: "+event+"}", 1))
+		driftgate(t, w.dir, code, "check chart")
+	}
+}

@@ -23,7 +23,7 @@ jobs:
           - {fixture: role-ref-changed-mended, kind-config: default, outcome: success}
           - {fixture: config-without-checksum, kind-config: multi-node, outcome: success}
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - id: driftgate

@@ -97,7 +97,8 @@ func (a *app) check(ctx context.Context, f *checkFlags, paths []string) error {
 			found.Notes = append(found.Notes, fmt.Sprintf("Shard %d of %d has no targets.", shard.Index, shard.Count))
 		}
 	}
-	options.Partial = len(paths) > 0 || len(f.targets) > 0 || shard != nil || options.HasBase && !f.find.All
+	options.Partial = slices.ContainsFunc(paths, func(path string) bool { return path != "." }) ||
+		len(f.targets) > 0 || shard != nil || options.HasBase && !f.find.All
 	r, err := runner.Run(ctx, plans, options)
 	if err != nil {
 		return err

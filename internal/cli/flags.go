@@ -80,6 +80,7 @@ func (f *checkFlags) resolve() (o runner.Options, shard *result.Shard, err error
 		return o, nil, err
 	}
 	o.Reconcilers, o.HasBase, o.ReplayFlags = f.reconcilers, f.find.Base != "" || f.find.Repo != "", f.replayFlags()
+	o.ChecksByFlag = len(f.checks) > 0
 	if f.installedBy != "" {
 		installer, err := spec.Parse(f.installedBy)
 		if err != nil {

@@ -56,6 +56,7 @@ func TestMistakesGetLineAndMend(t *testing.T) {
 		{"exclude: ['a[']", "not a valid glob"},
 		{"rules: {leftover: off}", `did you mean "leftovers"?`},
 		{"waivers:\n- rule: leftovers", "f:2: waivers[0].reason: a waiver needs a reason"},
+		{"targets: [{chart: a, name: a}, {chart: ./a/}]", "targets[1].name: ./a/ is in several targets"},
 		{"kubeVersion: new", "not a version"},
 		{"flux: {ignore: [{paths: [spec.replicas]}]}", "not a JSON pointer"},
 		{"flux: {ignore: [{paths: [/a], target: {name: '*'}}]}", "write a regular expression"},

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -14,11 +15,15 @@ import (
 const maxReleaseName = 53
 
 func (r *reader) targets(c Config) {
-	named := map[string]bool{}
+	named, uses := map[string]bool{}, map[string]int{}
+	for _, t := range c.Targets {
+		uses[t.source()]++
+	}
 	each("targets", c.Targets, func(at string, t Target) {
 		r.require(t.Chart != "", at+".chart", "name a chart folder, a .tgz or an oci:// reference")
 		r.require(t.Name == "" || !named[t.Name], at+".name", "%q is used twice: rename one", t.Name)
 		named[t.Name] = true
+		r.require(t.Name != "" || uses[t.source()] == 1, at+".name", "%s is in several targets: give each a name", t.Chart)
 		r.chartVersion(at, t.Version, t.Chart)
 		r.namespace(at, t.Namespace)
 		r.require(t.ReleaseName == "" || len(t.ReleaseName) <= maxReleaseName && len(validation.IsDNS1123Subdomain(t.ReleaseName)) == 0,
@@ -31,6 +36,8 @@ func (r *reader) targets(c Config) {
 		r.prerequisites(at+".prerequisites", t.Prerequisites, c.Prerequisites)
 	})
 }
+
+func (t Target) source() string { return path.Clean(t.Chart) + "@" + t.Version }
 
 // prerequisites checks a list, whose entries may also depend on the shared ones.
 func (r *reader) prerequisites(list string, own, shared []Prerequisite) {

@@ -4,23 +4,21 @@ import (
 	"encoding/base64"
 	"maps"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	"github.com/driftgate/driftgate/internal/object"
 )
 
 var (
-	configMapKind = schema.GroupKind{Kind: "ConfigMap"}
-	secretKind    = schema.GroupKind{Kind: "Secret"}
 	// editedSecretValue is JSON, so that the server takes it in a registry Secret too.
 	editedSecretValue = base64.StdEncoding.EncodeToString([]byte(`{"edited":true}`))
 )
 
 var configEdits = []entry{
-	{"configmap-change", "Change a value of a ConfigMap", "", on(onData(changeKey), configMapKind)},
-	{"configmap-key-add", "Add a key to a ConfigMap", "", on(onData(addKey), configMapKind)},
-	{"configmap-key-remove", "Remove a key from a ConfigMap", "", on(onData(removeKey), configMapKind)},
-	{"secret-change", "Change a value of a Secret", "", on(onData(changeSecretValue), secretKind)},
-	{"secret-key-add", "Add a key to a Secret", "", on(onData(addSecretKey), secretKind)},
-	{"secret-key-remove", "Remove a key from an Opaque Secret", "", on(removeSecretKey, secretKind)},
+	{"configmap-change", "Change a value of a ConfigMap", "", on(onData(changeKey), object.ConfigMapKind)},
+	{"configmap-key-add", "Add a key to a ConfigMap", "", on(onData(addKey), object.ConfigMapKind)},
+	{"configmap-key-remove", "Remove a key from a ConfigMap", "", on(onData(removeKey), object.ConfigMapKind)},
+	{"secret-change", "Change a value of a Secret", "", on(onData(changeSecretValue), object.SecretKind)},
+	{"secret-key-add", "Add a key to a Secret", "", on(onData(addSecretKey), object.SecretKind)},
+	{"secret-key-remove", "Remove a key from an Opaque Secret", "", on(removeSecretKey, object.SecretKind)},
 }
 
 func onData(plan keyPlan) func(node) []Operation {

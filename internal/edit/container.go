@@ -3,6 +3,8 @@ package edit
 import (
 	"slices"
 	"strings"
+
+	"github.com/driftgate/driftgate/internal/object"
 )
 
 // containerEdit is an edit to one container. Its summary has %s where the container is named.
@@ -67,7 +69,7 @@ func containerEdits() []entry {
 func (e containerEdit) form(prefix, which string, containers func(podSpec node) []node) entry {
 	plan := func(pod node) []Operation { return firstOf(containers(pod), e.plan) }
 	return entry{id: prefix + e.id, summary: strings.Replace(e.summary, "%s", which, 1), plan: func(s Subject) []Operation {
-		if s.kind() == podKind && e.reach&barePod != 0 {
+		if s.kind() == object.PodKind && e.reach&barePod != 0 {
 			return plan(s.root().at("spec"))
 		}
 		return onPodSpec(plan)(s)

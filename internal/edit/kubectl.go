@@ -9,6 +9,8 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/driftgate/driftgate/internal/object"
 )
 
 // The field managers of the kubectl commands other than edit. Scale sends none, so the server uses its User-Agent.
@@ -58,7 +60,7 @@ func (e Edit) command(live *unstructured.Unstructured) (verb string, flags []str
 		return verb, flags
 	}
 	patch := e.Patch
-	if live.GroupVersionKind().GroupKind() == secretKind {
+	if live.GroupVersionKind().GroupKind() == object.SecretKind {
 		patch = withoutSecretValues(patch)
 	}
 	return "patch", []string{"--type=json", manager, "-p", string(encode(patch))}

@@ -1,20 +1,18 @@
 package edit
 
-import "k8s.io/apimachinery/pkg/runtime/schema"
+import "github.com/driftgate/driftgate/internal/object"
 
 const debugPort = 6060
 
-var serviceKind = schema.GroupKind{Kind: "Service"}
-
 var serviceEdits = []entry{
-	{"service-port-change", "Renumber a named port of a Service", "", onSpec(renumberServicePort(true), serviceKind)},
-	{"service-port-change-unnamed", "Renumber a Service's only port, which has no name", "", onSpec(renumberServicePort(false), serviceKind)},
-	{"service-port-rename", "Rename a port of a Service", "", onSpec(renameServicePort, serviceKind)},
-	{"service-port-add", "Add a port to a Service", "", onSpec(addServicePort, serviceKind)},
-	{"service-port-remove", "Remove one of a Service's ports", "", onSpec(removeServicePort, serviceKind)},
-	{"service-target-port-change", "Point a Service's port at another port of its pods", "", onSpec(changeTargetPort, serviceKind)},
-	{"service-type-nodeport", "Turn a ClusterIP Service into a NodePort", "", onSpec(exposeOnNodes, serviceKind)},
-	{"service-selector-change", "Point a Service at other pods", "", onSpec(changeServiceSelector, serviceKind)},
+	{"service-port-change", "Renumber a named port of a Service", "", onSpec(renumberServicePort(true), object.ServiceKind)},
+	{"service-port-change-unnamed", "Renumber a Service's only port, which has no name", "", onSpec(renumberServicePort(false), object.ServiceKind)},
+	{"service-port-rename", "Rename a port of a Service", "", onSpec(renameServicePort, object.ServiceKind)},
+	{"service-port-add", "Add a port to a Service", "", onSpec(addServicePort, object.ServiceKind)},
+	{"service-port-remove", "Remove one of a Service's ports", "", onSpec(removeServicePort, object.ServiceKind)},
+	{"service-target-port-change", "Point a Service's port at another port of its pods", "", onSpec(changeTargetPort, object.ServiceKind)},
+	{"service-type-nodeport", "Turn a ClusterIP Service into a NodePort", "", onSpec(exposeOnNodes, object.ServiceKind)},
+	{"service-selector-change", "Point a Service at other pods", "", onSpec(changeServiceSelector, object.ServiceKind)},
 }
 
 func servicePorts(spec node) []node { return spec.at("ports").items("name", "port", "protocol") }

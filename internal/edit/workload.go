@@ -7,9 +7,7 @@ import (
 )
 
 var (
-	podKind        = schema.GroupKind{Kind: "Pod"}
 	deploymentKind = schema.GroupKind{Group: "apps", Kind: "Deployment"}
-	jobKind        = schema.GroupKind{Group: "batch", Kind: "Job"}
 	cronJobKind    = schema.GroupKind{Group: "batch", Kind: "CronJob"}
 	scalableKinds  = []schema.GroupKind{
 		deploymentKind, {Group: "apps", Kind: "StatefulSet"}, {Group: "apps", Kind: "ReplicaSet"}, {Kind: "ReplicationController"},
@@ -31,7 +29,7 @@ var workloadEdits = []entry{
 // podTemplate returns the pod template, if the object has one that the server lets anyone edit.
 func (s Subject) podTemplate() (node, bool) {
 	path := object.PodTemplatePath(s.Live)
-	return s.root().at(path...), path != nil && s.kind() != jobKind
+	return s.root().at(path...), path != nil && s.kind() != object.JobKind
 }
 
 func onPodSpec(plan func(podSpec node) []Operation) func(Subject) []Operation {

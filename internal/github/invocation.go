@@ -69,7 +69,10 @@ func (r *Run) plan(ctx context.Context) (plan, error) {
 	p := plan{base: r.input("base"), failOn: r.input("fail-on"), all: all}
 	// Nothing below may open the release gate.
 	if r.mode() == modeRelease {
-		return p, nil
+		if p.base != "" && p.base != "none" {
+			return plan{}, errors.New("a release is checked against the last published version: remove the input base, or the input repo")
+		}
+		return plan{failOn: p.failOn}, nil
 	}
 	switch p.base {
 	case "none":

@@ -121,6 +121,8 @@ func TestInputs(t *testing.T) {
 		{"schedule", env{"INPUT_NAMESPACE": "a\nb"}, "give one value"},
 		{"schedule", env{"INPUT_MODE": "lint"}, "use check, release or report"},
 		{"schedule", env{"INPUT_MODE": "release"}, "needs the input repo"},
+		{"schedule", env{"INPUT_REPO": "oci://r", "INPUT_ALL": "true", "INPUT_BASE": "none"}, "release --repo=oci://r -- ."},
+		{"schedule", env{"INPUT_REPO": "oci://r", "INPUT_BASE": "main"}, "remove the input base"},
 		{onPullRequestTarget, nil, "not tested under pull_request_target"},
 		{onWorkflowRun, env{"INPUT_MODE": "check"}, "not tested under workflow_run"},
 		{onWorkflowRun, env{"INPUT_PATHS": t.TempDir()}, "holds no JSON result"},

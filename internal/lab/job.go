@@ -16,8 +16,12 @@ type Job struct {
 	Spec   spec.Spec
 	// InstalledBy is the reconciler that installed the base, if another one did.
 	InstalledBy *spec.Spec
+	// BaseSpec is set when the change also changes the reconciler's settings: it has the earlier ones.
+	BaseSpec *spec.Spec
 	// Named are the checks that the user asked for; empty for all that apply.
 	Named []string
+	// NamedByFlag says that they were named for this run, and not in the config for all runs.
+	NamedByFlag bool
 	// Edits replace the catalogue, and ExtraEdits join it.
 	Edits, ExtraEdits []edit.Edit
 }
@@ -27,6 +31,11 @@ func (j Job) Wants(check string) bool { return len(j.Named) == 0 || j.Names(chec
 
 // Names reports whether the user asked for a check by name.
 func (j Job) Names(check string) bool { return slices.Contains(j.Named, check) }
+
+// Demands reports whether the run is incomplete without a check, even where it does not apply.
+func (j Job) Demands(check string) bool {
+	return j.Names(check) && (j.NamedByFlag || len(j.Named) == 1)
+}
 
 // Report is what a session saw, before anything is judged.
 type Report struct {

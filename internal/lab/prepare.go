@@ -22,6 +22,7 @@ const standInRounds = 3
 // A chart that does not render gets only its namespace; the install then says what is wrong.
 // afresh is false before an upgrade.
 func (s *Session) Prepare(ctx context.Context, in render.Input, under spec.Spec, afresh bool) error {
+	s.Lease.Secrets.Add(in.Secrets...)
 	if values, err := in.Values(); err == nil {
 		s.Lease.Secrets.LearnValues(values)
 	}
@@ -39,6 +40,7 @@ func (s *Session) Prepare(ctx context.Context, in render.Input, under spec.Spec,
 	}
 	s.noteSources(output.All())
 	if in.Release == s.Release {
+		s.HasHooks = len(output.Hooks) > 0
 		s.noteSimulation(output)
 		s.noteWaivers(output.All())
 	}
@@ -151,10 +153,10 @@ func (s *Session) installPrerequisite(ctx context.Context, prerequisite target.P
 	if err != nil {
 		return err
 	}
-	// Helm 3 takes the most charts, but only Flux knows a HelmRelease's settings.
-	under := spec.Spec{Name: spec.Helm3}
-	if release.Flux.Name != "" {
-		under = spec.Spec{Name: spec.Flux}
+	// Helm 3 takes the most charts, but a HelmRelease has settings of its own.
+	under, err := spec.Parse(cmp.Or(release.Reconciler, string(spec.Helm3)))
+	if err != nil {
+		return err
 	}
 	r, err := s.NewReconciler(under)
 	if err != nil {

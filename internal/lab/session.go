@@ -39,6 +39,8 @@ type Session struct {
 	Unsettled map[object.Ref]bool
 	// Doomed are the objects of which every upgrade fails, for a cause that has been reported.
 	Doomed map[object.Ref]bool
+	// HasHooks says that Release renders hooks, which a chart for a migration may consist of.
+	HasHooks bool
 	// Upgraded says that the release is no longer as it was installed.
 	Upgraded bool
 	// Unstable holds the fields that change from one render to the next.

@@ -81,6 +81,13 @@ func (s *Secrets) LearnValues(values map[string]any) {
 	}
 }
 
+// Add remembers these values.
+func (s *Secrets) Add(values ...string) {
+	for _, value := range values {
+		s.add(value)
+	}
+}
+
 func (s *Secrets) add(value string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -37,6 +37,12 @@ type Reconciler interface {
 	ServerSide() bool
 }
 
+// Heir is a reconciler that keeps what it knows of a release outside the cluster.
+type Heir interface {
+	// Inherit takes over what the reconciler before it knew, if that was the same tool under other settings.
+	Inherit(previous Reconciler)
+}
+
 // Round is one attempt at correction.
 type Round struct {
 	// Drift says that the tool compared and saw a difference. Helm never compares.

@@ -176,18 +176,8 @@ func (d digest) standings() []standing {
 	}
 	standings := collect(d.Targets, func(t result.Target) standing {
 		alone := result.Result{FailOn: d.FailOn, Targets: []result.Target{t}}
-		return standing{d.outcomeOf(t), describe(t), newDigest(alone, brief).tally()}
+		return standing{d.FailOn.Outcome(t), describe(t), newDigest(alone, brief).tally()}
 	})
 	slices.SortStableFunc(standings, func(a, b standing) int { return cmp.Compare(a.outcome, b.outcome) })
 	return standings
-}
-
-func (d digest) outcomeOf(t result.Target) result.Outcome {
-	switch {
-	case slices.ContainsFunc(t.NotChecked, func(n result.NotChecked) bool { return n.Blocking }):
-		return result.Incomplete
-	case slices.ContainsFunc(t.Findings, d.FailOn.Gates):
-		return result.Failed
-	}
-	return result.Passed
 }

@@ -64,7 +64,7 @@ func renderJUnit(r result.Result, _ Options) ([]byte, error) {
 func junitCases(r result.Result, t result.Target) []junitCase {
 	d := newDigest(result.Result{FailOn: r.FailOn, Rules: r.Rules, Targets: []result.Target{t}}, brief)
 	cases := collect(d.blockers(), junitError)
-	if d.outcomeOf(t) == result.Passed && len(t.Checks) > 0 {
+	if d.FailOn.Outcome(t) == result.Passed && len(t.Checks) > 0 {
 		cases = append(cases, junitCase{Name: Plain(join(" under ", strings.Join(t.Checks, ", "), strings.Join(t.Reconcilers, ", ")))})
 	}
 	for _, e := range slices.Concat(d.entries(result.New), d.entries(result.Existing), d.entries(result.Waived)) {

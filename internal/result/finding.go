@@ -33,6 +33,9 @@ const (
 	DriftSurvives = "drift-survives"
 )
 
+// InstallFails is the rule that leaves every other unjudged.
+const InstallFails = "install-fails"
+
 // Finding is one rule broken by one object under one reconciler (and by one edit, for drift).
 // Its texts are plain, never Markdown, and may quote a chart.
 type Finding struct {

@@ -20,22 +20,27 @@ func (level FailOn) Gates(f Finding) bool {
 	return f.State == New && level != FailNever && (f.Severity == Error || level == FailOnWarning)
 }
 
+// Outcome is the gate's answer for these targets.
+func (level FailOn) Outcome(targets ...Target) Outcome {
+	outcome := Passed
+	for _, t := range targets {
+		if slices.ContainsFunc(t.NotChecked, func(n NotChecked) bool { return n.Blocking }) {
+			return Incomplete
+		}
+		if slices.ContainsFunc(t.Findings, level.Gates) {
+			outcome = Failed
+		}
+	}
+	return outcome
+}
+
 // Decide puts the result in its one order and sets Outcome and Passed.
 func (r *Result) Decide() {
 	r.Schema = Schema
 	r.sort()
-	incomplete, failed := len(r.Errors) > 0, false
-	for _, t := range r.Targets {
-		incomplete = incomplete || slices.ContainsFunc(t.NotChecked, func(n NotChecked) bool { return n.Blocking })
-		failed = failed || slices.ContainsFunc(t.Findings, r.FailOn.Gates)
-	}
-	switch {
-	case incomplete:
+	r.Outcome = r.FailOn.Outcome(r.Targets...)
+	if len(r.Errors) > 0 {
 		r.Outcome = Incomplete
-	case failed:
-		r.Outcome = Failed
-	default:
-		r.Outcome = Passed
 	}
 	r.Passed = r.Outcome == Passed
 }

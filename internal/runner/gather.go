@@ -10,7 +10,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/driftgate/driftgate/checks"
-	"github.com/driftgate/driftgate/internal/lab"
+	"github.com/driftgate/driftgate/internal/reconcile/spec"
 	"github.com/driftgate/driftgate/internal/result"
 	"github.com/driftgate/driftgate/internal/target"
 )
@@ -108,16 +108,15 @@ func collect(t *result.Target, jobs []*job) (base result.Baseline, waivers []res
 
 // inspect runs the checks that need no cluster, and says which could not run for want of a base.
 func (o Options) inspect(t *result.Target, e *entry) {
-	asked := lab.Job{Named: o.Config.Checks}
-	subject := e.target
-	if len(e.jobs) > 0 && !slices.ContainsFunc(e.jobs, func(j *job) bool { return !j.Spec.Source.TracksRevisions() }) && subject.Bump == target.BumpAdvised {
+	asked, subject := o.asked(), e.target
+	if !slices.ContainsFunc(e.specs, func(s spec.Spec) bool { return !s.Source.TracksRevisions() }) && subject.Bump == target.BumpAdvised {
 		subject.Bump = target.BumpNeedless
 	}
 	for _, check := range checks.All {
 		switch {
 		case !asked.Wants(check.Name):
 		case check.NeedsBase && subject.Base == nil && (!subject.Published || check.Inspect == nil):
-			if o.HasBase || asked.Names(check.Name) {
+			if o.HasBase || asked.Demands(check.Name) || !o.needsCluster() {
 				t.NotChecked = append(t.NotChecked, result.NotChecked{
 					Check: check.Name, Blocking: !o.HasBase, Reason: cmp.Or(subject.NoBase, "it needs a base: pass --base"),
 				})
@@ -125,7 +124,7 @@ func (o Options) inspect(t *result.Target, e *entry) {
 		case check.Inspect != nil:
 			t.Checks = append(t.Checks, check.Name)
 			for _, f := range check.Inspect(subject) {
-				f.Replay = shellescape.QuoteCommand(append([]string{"driftgate"}, withoutValues(subject.ReplayArgs)...))
+				f.Replay = shellescape.QuoteCommand(append([]string{"driftgate"}, subject.ReplayArgs...))
 				t.Findings = append(t.Findings, f)
 			}
 		}
@@ -134,24 +133,11 @@ func (o Options) inspect(t *result.Target, e *entry) {
 	t.Checks = slices.DeleteFunc(checks.Names(), func(name string) bool { return !slices.Contains(ran, name) })
 }
 
-// withoutValues drops --set and its kin, which may hold a secret that only a worker could recognise.
-func withoutValues(args []string) []string {
-	var kept []string
-	for i := 0; i < len(args); i++ {
-		if !strings.HasPrefix(args[i], "--set") {
-			kept = append(kept, args[i])
-		} else if !strings.Contains(args[i], "=") {
-			i++
-		}
-	}
-	return kept
-}
-
 // refuseEmptyPass keeps a target from passing on which nothing ran, as when the base did not install either.
 func (o Options) refuseEmptyPass(t *result.Target, e *entry, failOn result.FailOn) {
 	explained := slices.ContainsFunc(t.NotChecked, func(n result.NotChecked) bool { return n.Blocking }) ||
 		slices.ContainsFunc(t.Findings, func(f result.Finding) bool {
-			return failOn.Gates(f) || f.State == result.Waived && f.Rule == "install-fails"
+			return failOn.Gates(f) || f.State == result.Waived && f.Rule == result.InstallFails
 		})
 	installed := slices.ContainsFunc(e.jobs, func(j *job) bool { return j.result.Head.Installed })
 	if len(e.jobs) > 0 && !installed && !explained && failOn != result.FailNever {

@@ -26,8 +26,10 @@ type Options struct {
 	Config config.Config
 	// Reconcilers, from flags, come before a target's own, which come before the config's.
 	Reconcilers []string
-	InstalledBy *spec.Spec
-	Edits       []edit.Edit
+	// ChecksByFlag says that Config.Checks came from the command line.
+	ChecksByFlag bool
+	InstalledBy  *spec.Spec
+	Edits        []edit.Edit
 	// HasBase says that a base was asked for, even if a target turns out to have none.
 	HasBase bool
 	// Partial says that these are only some of the repository's targets, so a waiver may be for another.
@@ -48,14 +50,12 @@ type Options struct {
 	Log      func(string)
 }
 
-// InputError is a run's only target that cannot be read.
-type InputError struct{ error }
-
 // entry is one target on its way through a run.
 type entry struct {
 	name    string
 	target  target.Target
 	loadErr error
+	specs   []spec.Spec
 	survey  bool
 	jobs    []*job
 }
@@ -66,7 +66,7 @@ type job struct {
 	err    error
 }
 
-// Run checks the plans. Its only error is an *InputError; any other trouble makes the result incomplete.
+// Run checks the plans. It fails only if there is one, and that is bad input; any other trouble makes the result incomplete.
 func Run(ctx context.Context, plans []target.Plan, o Options) (result.Result, error) {
 	// The pool gets its own context, so that bad input can call off a cluster that is starting.
 	poolCtx, cancel := context.WithCancel(ctx)
@@ -97,7 +97,7 @@ func Run(ctx context.Context, plans []target.Plan, o Options) (result.Result, er
 
 func (o Options) needsCluster() bool {
 	return slices.ContainsFunc(checks.All, func(check checks.Check) bool {
-		return check.Run != nil && lab.Job{Named: o.Config.Checks}.Wants(check.Name) && (o.HasBase || !check.NeedsBase)
+		return check.Run != nil && o.asked().Wants(check.Name) && (o.HasBase || !check.NeedsBase)
 	})
 }
 
@@ -110,11 +110,14 @@ func (o Options) feed(ctx context.Context, plans []target.Plan, queue chan<- *jo
 		if e.loadErr == nil {
 			e.target, e.loadErr = plan.Load(ctx)
 		}
+		if e.loadErr == nil {
+			e.specs, e.loadErr = o.specsFor(e.target)
+		}
 		if e.loadErr == nil && o.needsCluster() {
 			e.loadErr = o.planJobs(e)
 		}
 		if e.loadErr != nil && len(plans) == 1 && !errors.Is(e.loadErr, target.ErrUnavailable) && ctx.Err() == nil {
-			return nil, &InputError{e.loadErr}
+			return nil, e.loadErr
 		}
 		for _, j := range e.jobs {
 			queue <- j
@@ -123,33 +126,56 @@ func (o Options) feed(ctx context.Context, plans []target.Plan, queue chan<- *jo
 	return entries, nil
 }
 
-func (o Options) planJobs(e *entry) error {
-	specs := spec.Survey
-	for _, named := range [][]string{o.Config.Reconcilers, e.target.Reconcilers, o.Reconcilers} {
+// specsFor returns the reconcilers to check a target under, each once.
+func (o Options) specsFor(t target.Target) ([]spec.Spec, error) {
+	texts := spec.Survey
+	for _, named := range [][]string{o.Config.Reconcilers, t.Reconcilers, o.Reconcilers} {
 		if len(named) > 0 {
-			specs = named
+			texts = named
 		}
 	}
+	var specs []spec.Spec
+	for i, text := range texts {
+		s, err := spec.Parse(text)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", t.Path, err)
+		}
+		if slices.Index(texts, text) == i {
+			specs = append(specs, s)
+		}
+	}
+	return specs, nil
+}
+
+func (o Options) planJobs(e *entry) error {
 	e.survey = len(o.Config.Reconcilers)+len(e.target.Reconcilers)+len(o.Reconcilers) == 0
 	t := e.target
 	t.ReplayArgs = slices.Concat(t.ReplayArgs, o.ReplayFlags)
 	t.Release = o.withIgnoreRules(t.Release)
+	var baseSpec *spec.Spec
 	if t.Base != nil {
 		t.Base = new(o.withIgnoreRules(*t.Base))
+		if earlier := t.Base.Reconciler; earlier != "" && earlier != t.Release.Reconciler {
+			parsed, err := spec.Parse(earlier)
+			if err != nil {
+				return fmt.Errorf("%s in the base: %w", t.Path, err)
+			}
+			baseSpec = &parsed
+		}
 	}
-	for i, text := range specs {
-		s, err := spec.Parse(text)
-		if err != nil {
-			e.jobs = nil
-			return fmt.Errorf("%s: %w", t.Path, err)
+	for _, s := range e.specs {
+		j := &job{Job: o.asked()}
+		if j.Target, j.Spec = t, s; s.Text == t.Release.Reconciler {
+			j.BaseSpec = baseSpec
 		}
-		if slices.Index(specs, text) == i {
-			e.jobs = append(e.jobs, &job{Job: lab.Job{
-				Target: t, Spec: s, InstalledBy: o.InstalledBy, Named: o.Config.Checks, Edits: o.Edits, ExtraEdits: o.Config.Edits,
-			}})
-		}
+		e.jobs = append(e.jobs, j)
 	}
 	return nil
+}
+
+// asked is what all jobs have in common.
+func (o Options) asked() lab.Job {
+	return lab.Job{InstalledBy: o.InstalledBy, Named: o.Config.Checks, NamedByFlag: o.ChecksByFlag, Edits: o.Edits, ExtraEdits: o.Config.Edits}
 }
 
 // withIgnoreRules gives a release the config's ignore rules, unless a HelmRelease or an Application says what its own are.

@@ -69,8 +69,12 @@ type Release struct {
 	Set Overrides
 	// ValuesUnknown is set when some values could not be read, as with SOPS.
 	ValuesUnknown bool
-	Flux          FluxSettings
-	Argo          ArgoSettings
+	// Secrets are the values that came from Secrets, to be masked wherever the chart puts them.
+	Secrets []string `json:",omitempty"`
+	// Reconciler is the SPEC that a HelmRelease or an Application amounts to; empty for any other release.
+	Reconciler string `json:",omitempty"`
+	Flux       FluxSettings
+	Argo       ArgoSettings
 }
 
 // HasValues reports whether anybody gave the release values.

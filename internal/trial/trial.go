@@ -19,8 +19,8 @@ const rounds = 3
 // Outcome is how a trial ended.
 type Outcome struct {
 	Verdict result.Verdict
-	// Edited is what the edit changed, and Remaining what was still different at the end.
-	Edited, Remaining object.Changes
+	// Edited is what the edit changed.
+	Edited object.Changes
 	// Last is the reconciler's last round, and Reason its error, fit for a report.
 	Last   reconcile.Round
 	Reason string
@@ -88,8 +88,7 @@ func (s *Subject) judge(ctx context.Context, correct corrector) (Outcome, error)
 	if edited != nil {
 		outcome.Edited = object.Diff(s.Installed, edited)
 	}
-	outcome.Remaining = s.remaining(edited, outcome.Edited)
-	if outcome.Verdict == result.Converged && (s.Live == nil || len(outcome.Remaining) > 0) {
+	if outcome.Verdict == result.Converged && (s.Live == nil || len(s.remaining(edited, outcome.Edited)) > 0) {
 		outcome.Verdict = result.Survived
 		if s.reconciler.Ignores(ctx, s.Installed, s.Live) {
 			outcome.Verdict = result.Ignored

@@ -61,15 +61,33 @@ func (e *examination) run(ctx context.Context, head *lab.Session, options lease.
 		return err
 	}
 	if err == nil && (len(head.Findings) > 0 || head.Installed) {
-		base.Release, base.Base, base.Compared = head.Base, nil, &head.Report
-		if err = e.runChecks(ctx, &base, "base "); err == nil {
-			e.Base = base.Finish()
-		}
+		err = e.runBase(ctx, &base, head)
 	}
 	if err != nil {
 		head.Findings = nil // Without the base's, they would all be blamed on the change.
 	}
 	return err
+}
+
+// runBase finds which of the head's faults the base has too.
+func (e *examination) runBase(ctx context.Context, base, head *lab.Session) error {
+	base.Release, base.Base, base.Compared = head.Base, nil, &head.Report
+	if head.BaseSpec != nil {
+		base.Spec = *head.BaseSpec
+		base.Spec.Text = head.Spec.Text // Findings are matched by it.
+	}
+	if err := e.runChecks(ctx, base, "base "); err != nil {
+		return err
+	}
+	e.Base = base.Finish()
+	if head.BaseSpec != nil {
+		e.Base.Trials = nil // A verdict that other settings make worse is no regression of the chart.
+	}
+	if !head.Installed {
+		// What the head never got to is not fixed.
+		e.Base.Findings = slices.DeleteFunc(e.Base.Findings, func(f result.Finding) bool { return f.Rule != result.InstallFails })
+	}
+	return nil
 }
 
 func (e *examination) runChecks(ctx context.Context, s *lab.Session, label string) error {

@@ -60,6 +60,13 @@ func New(l *lease.Lease, s spec.Spec) *Reconciler {
 	return &Reconciler{lease: l, options: options{Spec: s, migrated: "kubectl-client-side-apply"}, tracked: map[object.Ref]object.Manifest{}}
 }
 
+// Inherit implements reconcile.Heir.
+func (r *Reconciler) Inherit(previous reconcile.Reconciler) {
+	if earlier, same := previous.(*Reconciler); same {
+		r.current, r.tracked, r.syncs = earlier.current, earlier.tracked, earlier.syncs
+	}
+}
+
 // Install implements reconcile.Reconciler.
 func (r *Reconciler) Install(ctx context.Context, in render.Input) error { return r.Upgrade(ctx, in) }
 
@@ -217,5 +224,5 @@ func (r *Reconciler) Remedies(_ object.Ref, editor string) []reconcile.Remedy {
 
 // Keeps implements reconcile.Reconciler.
 func (r *Reconciler) Keeps(live *unstructured.Unstructured) bool {
-	return spared(live) || r.settings.NoPrune || hasOption(live, "Prune=false")
+	return spared(live) || r.settings.NoPrune || refusesPrune(live)
 }

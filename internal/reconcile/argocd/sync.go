@@ -162,9 +162,13 @@ func (r *Reconciler) prune(ctx context.Context) error {
 		return nil
 	}
 	_, err := r.delete(ctx, r.surplus(), func(live *unstructured.Unstructured) bool {
-		return hasOption(live, "Prune=false") || hasOption(live, "Prune=confirm") || len(live.GetOwnerReferences()) > 0
+		return refusesPrune(live) || len(live.GetOwnerReferences()) > 0
 	})
 	return err
+}
+
+func refusesPrune(live *unstructured.Unstructured) bool {
+	return hasOption(live, "Prune=false") || hasOption(live, "Prune=confirm")
 }
 
 // Uninstall deletes the Application, with its resources finalizer.

@@ -2,6 +2,7 @@
 package helm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -98,11 +99,11 @@ func (r *Reconciler) remember(ctx context.Context, in render.Input, rendered rev
 	}
 	templates, err := render.Place(r.lease, in.Namespace, rendered.manifest, in.Release.Chart.Name)
 	if err != nil {
-		return firstOf(failure, err)
+		return cmp.Or(failure, err)
 	}
 	crds, err := in.CRDs()
 	if err != nil {
-		return firstOf(failure, err)
+		return cmp.Or(failure, err)
 	}
 	for _, crd := range crds {
 		r.lease.Place(crd.Unstructured, in.Namespace)
@@ -116,13 +117,6 @@ func (r *Reconciler) remember(ctx context.Context, in render.Input, rendered rev
 		return failure
 	}
 	return r.lease.AwaitCRDs(ctx, object.Objects(templates))
-}
-
-func firstOf(first, second error) error {
-	if first != nil {
-		return first
-	}
-	return second
 }
 
 // Rollback is helm rollback.

@@ -4,6 +4,7 @@ package render
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"path"
 	"strings"
 
@@ -105,9 +106,7 @@ func parseJSON(entry string, values map[string]any) error {
 	if err := json.Unmarshal([]byte(entry), &whole); err != nil {
 		return err
 	}
-	for key, value := range loader.MergeMaps(values, whole) {
-		values[key] = value
-	}
+	maps.Copy(values, loader.MergeMaps(values, whole))
 	return nil
 }
 

@@ -14,7 +14,7 @@ jobs:
       contents: read
       pull-requests: write # for the comment
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0 # the base is needed too
           persist-credentials: false

@@ -149,7 +149,8 @@ func earlierFiles(files []valuesFile, head, root, dir string) []valuesFile {
 
 var errNewChart = errors.New("the chart is new")
 
-// attach sets the base, under the same name and namespace. A broken base is no error: the change may be its mend.
+// attach sets the base, under the same name and namespace. A broken base is no error, since the change may be
+// its mend. One that is only out of reach is: the upgrade would pass untested.
 func attach(ctx context.Context, loaded *target.Target, release target.Release, err error) error {
 	release.Name, release.Namespace = loaded.Release.Name, loaded.Release.Namespace
 	switch {
@@ -157,6 +158,8 @@ func attach(ctx context.Context, loaded *target.Target, release target.Release, 
 		loaded.Base = &release
 	case ctx.Err() != nil:
 		return err
+	case errors.Is(err, target.ErrUnavailable):
+		return fmt.Errorf("the base cannot be loaded: %w", err)
 	case errors.Is(err, errNewChart):
 		loaded.NoBase = err.Error()
 	default:

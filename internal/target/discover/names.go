@@ -57,6 +57,10 @@ func uniquelyNamed(all []candidate) []candidate {
 			c.stem = fmt.Sprintf("%s-%d", stem, n)
 		}
 		taken[c.name()] = true
+		// A replay that names only the chart's own folder meets no namesake.
+		if last := len(c.replay) - 1; last > 0 && c.replay[0] != c.path {
+			c.replay[last] = c.name()
+		}
 	}
 	return unique
 }

@@ -118,3 +118,34 @@ func TestCredentialsStayWithTheirHost(t *testing.T) {
 	write(t, tree{filepath.Join(os.Getenv("HELM_CONFIG_HOME"), "repositories.yaml"): "repositories:\n- {name: a, url: '" + url + "', username: u, password: secret}\n"})
 	expect(t, Options{Paths: []string{url + "/web"}, Config: config.Config{Mirrors: map[string]string{"https://assets.example": guarded("", archive)}}}, "web")
 }
+
+func TestABaseOutOfReachIsNoMissingBase(t *testing.T) {
+	url, _ := serveRepository(t, "1.0.0")
+	denied := serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) }))
+	for name, files := range map[string]func(string) tree{
+		"a dependency": func(from string) tree {
+			return tree{"Chart.yaml": chartYAML("a", "1.0.0") + dependsOn("web", "1.0.0", from)}
+		},
+		"an Application's chart": func(from string) tree { return tree{"app.yaml": application("shop", from)} },
+	} {
+		checkout(t, files(denied))
+		write(t, files(url))
+		if _, _, err := load(t, Options{Base: "main"}); !errors.Is(err, target.ErrUnavailable) {
+			t.Errorf("%s: got %v, want it unavailable", name, err)
+		}
+	}
+}
+
+func application(name, repository string) string {
+	return "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: " + name + "}\nspec:\n  destination: {namespace: shop}\n" +
+		"  source: {repoURL: '" + repository + "', chart: web, targetRevision: 1.0.0}\n"
+}
+
+func TestNamesakesReplayUnderTheirOwnNames(t *testing.T) {
+	url, _ := serveRepository(t, "1.0.0")
+	checkout(t, tree{"app.yaml": application("web", url), "charts/web/Chart.yaml": chartYAML("web", "1.0.0")})
+	targets, _, err := load(t, Options{})
+	must(t, err)
+	same(t, strings.Join(targets["app.yaml/web"].ReplayArgs, " "), "check --target app.yaml/web")
+	same(t, strings.Join(targets["charts/web"].ReplayArgs, " "), "check charts/web")
+}

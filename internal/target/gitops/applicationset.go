@@ -136,7 +136,7 @@ func (t templater) application(set object, template values, patch string, p para
 	if err != nil && !isSkip(err) {
 		err = errors.New("its template does not render: " + redact(err))
 	}
-	app.kind, app.trail, app.owner, app.unknown = applicationKind, set.trail, set.owner, set.unknown
+	app.kind, app.trail, app.owner, app.unknown, app.secrets = applicationKind, set.trail, set.owner, set.unknown, set.secrets
 	return app, err
 }
 

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
+	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"github.com/fluxcd/pkg/chartutil"
@@ -42,7 +44,10 @@ func (c *cluster) resolveValues(r *release, hr *helmv2.HelmRelease) error {
 			r.Unknown, r.Sealed = append(r.Unknown, name+" (encrypted with SOPS)"), append(r.Sealed, value)
 		case hasKey:
 			store.data[name], readable = data, append(readable, ref)
-			r.Unknown = append(r.Unknown, o.unknown...)
+			r.Unknown, r.secrets = append(r.Unknown, o.unknown...), slices.Concat(r.secrets, o.secrets)
+			if ref.Kind == secretKind {
+				r.secrets = append(r.secrets, secretsIn(value, ref)...)
+			}
 		case !ref.Optional:
 			return fmt.Errorf("%s in %s has no key %q: add it, or mend valuesKey", o, o.file, ref.GetValuesKey())
 		}
@@ -61,6 +66,29 @@ func (c *cluster) resolveValues(r *release, hr *helmv2.HelmRelease) error {
 	}
 	r.addValues("spec.values", merged)
 	return err
+}
+
+// secretsIn returns the texts that a Secret's key gives to the values.
+func secretsIn(value string, ref helmv2.ValuesReference) []string {
+	if ref.TargetPath != "" {
+		return []string{strings.Trim(value, `'"`)}
+	}
+	parsed, _ := helmvalues.Parse(ref.Name, []byte(value)) // Flux's own code reports what does not parse.
+	return textsIn(parsed)
+}
+
+func textsIn(value any) (texts []string) {
+	switch value := value.(type) {
+	case string:
+		return []string{value}
+	case []any:
+		for _, item := range value {
+			texts = append(texts, textsIn(item)...)
+		}
+	case map[string]any:
+		return textsIn(slices.Collect(maps.Values(value)))
+	}
+	return texts
 }
 
 // dataOf is a ConfigMap's or Secret's data as text. What SOPS has encrypted stays as it is.

@@ -46,6 +46,8 @@ type object struct {
 	owner *kustomization
 	// unknown names what went into it and could not be read.
 	unknown []string
+	// secrets are the values of Secrets that were substituted into it.
+	secrets []string
 }
 
 func newObject(file string, data []byte) (object, error) {

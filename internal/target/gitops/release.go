@@ -131,7 +131,8 @@ func (r release) load(ctx context.Context, charts target.Charts, root string) (t
 	if err != nil {
 		return target.Release{}, err
 	}
-	loaded.ValuesUnknown = len(r.Unknown) > 0
+	loaded.Reconciler, loaded.ValuesUnknown = r.Reconciler, len(r.Unknown) > 0
+	loaded.Secrets = r.secrets
 	loaded.Values, err = json.Marshal(merged)
 	return loaded, err
 }

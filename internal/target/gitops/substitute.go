@@ -25,11 +25,13 @@ type variables struct {
 	incomplete bool
 	// inherited is what the Kustomization itself was made without.
 	inherited []string
+	// secrets are the values that came from Secrets.
+	secrets []string
 }
 
 func (c *cluster) variables(k *kustomization, built []object) variables {
 	postBuild := k.spec.PostBuild
-	v := variables{values: map[string]string{}, inherited: k.unknown}
+	v := variables{values: map[string]string{}, inherited: k.unknown, secrets: slices.Clone(k.secrets)}
 	known := cluster{objects: slices.Concat(c.objects, built)}
 	for _, ref := range postBuild.SubstituteFrom {
 		o, found := known.find(k.object, schema.GroupKind{Kind: ref.Kind}, "", ref.Name)
@@ -40,6 +42,8 @@ func (c *cluster) variables(k *kustomization, built []object) variables {
 			if isEncrypted(value) {
 				delete(v.values, name)
 				v.incomplete = true
+			} else if ref.Kind == secretKind {
+				v.secrets = append(v.secrets, value)
 			}
 		}
 	}
@@ -67,7 +71,7 @@ func (v variables) substitute(o object) (object, error) {
 	if err == nil && substituted == nil {
 		return o, nil // The object opts out.
 	}
-	o.unknown = v.unknownIn(o)
+	o.unknown, o.secrets = v.usedIn(o)
 	var changed object
 	if err == nil {
 		changed.json, err = substituted.MarshalJSON()
@@ -82,9 +86,9 @@ func (v variables) substitute(o object) (object, error) {
 	return o, nil
 }
 
-func (v variables) unknownIn(o object) []string {
+// usedIn returns what the object needs and cannot be known, and the secrets that go into it.
+func (v variables) usedIn(o object) (unknown, secrets []string) {
 	text, _ := yaml.JSONToYAML(o.json) // It came from YAML.
-	var unknown []string
 	_, _ = envsubst.Eval(string(text), func(name string) (string, bool) {
 		value, isSet := v.values[name]
 		switch {
@@ -93,10 +97,15 @@ func (v variables) unknownIn(o object) []string {
 		case !isSet && (v.incomplete || lacksDefault(text, name)):
 			unknown = append(unknown, "the postBuild variable "+name)
 		}
+		for _, secret := range v.secrets {
+			if strings.Contains(value, secret) {
+				secrets = append(secrets, secret)
+			}
+		}
 		return value, true
 	})
 	slices.Sort(unknown)
-	return slices.Compact(unknown)
+	return slices.Compact(unknown), secrets
 }
 
 func lacksDefault(text []byte, name string) bool {
