@@ -74,3 +74,14 @@ func TestARefusedSecretIsNotQuoted(t *testing.T) {
 		wantHidden(t, outputs, "first-secret-91b4e7", "second-secret-91b4e7")
 	})
 }
+
+func TestNoCommandOfTheCatalogueIsSpoiltByMasking(t *testing.T) {
+	t.Parallel()
+	target := check(t, fixture(t, "drift").dir, passed, "chart --checks drift --reconciler helm3")
+	wantEqual(t, "secret-change", verdictsUnder(target, "helm3")["secret-change"], "converged")
+	for _, trial := range target.Trials {
+		if strings.Contains(trial.Command, "***") {
+			t.Errorf("%s cannot be run: %s", trial.Edit, trial.Command)
+		}
+	}
+}

@@ -7,10 +7,7 @@ import (
 	"github.com/driftgate/driftgate/internal/object"
 )
 
-var (
-	// editedSecretValue is JSON, so that the server takes it in a registry Secret too.
-	editedSecretValue = base64.StdEncoding.EncodeToString([]byte(`{"edited":true}`))
-)
+var editedSecretValue = base64.StdEncoding.EncodeToString([]byte(object.EditedSecret))
 
 var configEdits = []entry{
 	{"configmap-change", "Change a value of a ConfigMap", "", on(onData(changeKey), object.ConfigMapKind)},

@@ -24,6 +24,10 @@ const (
 	shortestLine = 20
 )
 
+// EditedSecret is what an edit writes into a Secret. It is never masked, so that the edit's command works as shown.
+// It is JSON, which the server takes in a registry Secret too.
+const EditedSecret = `{"edited":true}`
+
 // Secrets remembers the values of Secrets, to mask them wherever else they turn up.
 // The zero value is ready, and safe for concurrent use.
 type Secrets struct {
@@ -91,7 +95,7 @@ func (s *Secrets) Add(values ...string) {
 func (s *Secrets) add(value string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(value) < shortestSecret || s.known[value] {
+	if len(value) < shortestSecret || value == EditedSecret || s.known[value] {
 		return
 	}
 	if s.known == nil {
