@@ -1,11 +1,13 @@
 package runner
 
 import (
+	"fmt"
 	"os"
 	"regexp"
 	"runtime"
 	"strconv"
 	"strings"
+	"syscall"
 )
 
 // memoryPerLease covers a control plane and a worker on a large chart.
@@ -26,4 +28,16 @@ func Capacity() int {
 		clusters = min(clusters, limit/memoryPerLease)
 	}
 	return max(clusters, 1)
+}
+
+// diskPerLease covers an embedded cluster's data on a large chart.
+const diskPerLease = 128 << 20
+
+// shortOfDisk says so if a folder has less room than this. A server on a full disk only dies, and does not say why.
+func shortOfDisk(dir string, bytes uint64) error {
+	var disk syscall.Statfs_t
+	if syscall.Statfs(dir, &disk) != nil || disk.Bavail*uint64(disk.Bsize) >= bytes {
+		return nil
+	}
+	return fmt.Errorf("the temporary folder has less than %d MiB free: make room, or set TMPDIR", bytes>>20)
 }

@@ -40,6 +40,13 @@ func (p *pool) fail(err error) {
 	p.errors = append(p.errors, err.Error())
 }
 
+// suspectDisk names a likely cause after a cluster has failed.
+func (p *pool) suspectDisk() {
+	if err := shortOfDisk(p.TempDir, diskPerLease); err != nil {
+		p.fail(err)
+	}
+}
+
 // slot is one cluster, leased to one job after another.
 type slot struct {
 	*pool
@@ -83,6 +90,7 @@ func (s *slot) start(ctx context.Context) {
 		if err != nil {
 			if c = nil; ctx.Err() == nil {
 				s.fail(err)
+				s.suspectDisk()
 			}
 		}
 		s.logf("cluster: start %.2f s", time.Since(begun).Seconds())
@@ -126,6 +134,9 @@ func (s *slot) run(ctx context.Context, j *job) (worker.Result, error) {
 	s.claims, s.leases = claims, s.leases+1
 	if err != nil || found.Faulty {
 		s.leases = leasesPerCluster // Requests of a killed worker may still be under way.
+	}
+	if found.Faulty {
+		s.suspectDisk()
 	}
 	for _, phase := range found.Phases {
 		s.logf("%s: %s %.2f s", label, phase.Name, phase.Seconds)
