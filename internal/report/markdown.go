@@ -69,7 +69,7 @@ func (m markdownReport) sections() []section {
 	sections := []section{
 		{ofBlockers, "Could not run", false, collect(m.blockers(), sentence)},
 		{ofFaults, "", false, collect(m.stories(result.New), m.fault)},
-		{ofRestarts, "What the upgrade does", false, collect(upgrades, m.restarts)},
+		{ofRestarts, "What the upgrade does", false, collect(upgrades, m.upgradeBlock)},
 		{ofStandings, count(len(m.Targets), "target"), true, m.standingsTable()},
 		{ofDiffs, "Object diffs", true, slices.Concat(collect(upgrades, m.diffs)...)},
 		m.drift(),
@@ -119,13 +119,13 @@ func markdownPassages(passages []passage) string {
 	})...)
 }
 
-func (m markdownReport) restarts(u upgrade) string {
+func (m markdownReport) upgradeBlock(u upgrade) string {
 	return join("\n\n", sentence(u.title), m.bullets(collect(u.restarts, func(r string) string { return "Restarts " + r })))
 }
 
 func (m markdownReport) diffs(u upgrade) []string {
 	blocks := collect(u.objects, func(o objectDiff) string {
-		return join("\n\n", sentence(join(" in ", o.title, u.target)), m.shortDiff(o.diff))
+		return join("\n\n", sentence(join(" in ", o.title, join(":", u.target, o.target))), m.shortDiff(o.diff))
 	})
 	if u.versionOnly != "" {
 		blocks = append(blocks, sentence("Only the version label changes on "+join(" in ", u.versionOnly, u.target)))

@@ -2,6 +2,7 @@ package report
 
 import (
 	"flag"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -139,6 +140,30 @@ func TestOneReasonForNotCheckingIsOneLine(t *testing.T) {
 	}
 	if text := rendered(t, "text", decided(web), Options{}); !strings.HasSuffix(text, "Not checked\n  drift, rollout: it does not install\n") {
 		t.Error(text)
+	}
+}
+
+func TestTargetsThatUpgradeAlikeAreToldOnce(t *testing.T) {
+	var targets []result.Target
+	for i := range 12 {
+		targets = append(targets, result.Target{
+			Name: fmt.Sprint("web:values-", i), Chart: "web", Version: "1.0.1", BaseVersion: "1.0.0", Reconcilers: []string{"helm4"},
+			Changes: []result.Change{{
+				Reconciler: "helm4", Restarts: []result.Restart{{Object: "Deployment/web", Fields: []string{"spec.template.image"}}},
+				Objects: []result.ObjectChange{{Object: "Deployment/web", Action: "changed", Diff: "+ usual\n"}},
+			}},
+		})
+	}
+	targets[7].Changes[0].Objects[0].Diff = "+ special\n"
+	r := decided(targets...)
+	comment, text := Markdown(r, MarkdownOptions{}), rendered(t, "text", r, Options{})
+	for _, once := range []string{"spec.template.image", "+ usual", "+ special", "changed in web:values-7"} {
+		if strings.Count(strings.ReplaceAll(comment, "`", ""), once) != 1 {
+			t.Errorf("want %q once in:\n%s", once, comment)
+		}
+	}
+	if strings.Count(text, "\n") > 15 || !strings.Contains(text, "restarts Deployment/web") {
+		t.Errorf("want a few lines with the restart:\n%s", text)
 	}
 }
 

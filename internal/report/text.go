@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/driftgate/driftgate/internal/result"
@@ -69,7 +70,12 @@ func (t textReport) printFaults(state result.State) {
 }
 
 func (t textReport) printStandings() {
-	for i, s := range t.standings() {
+	standings := t.standings()
+	uneventful := func(s standing) bool { return s.outcome == result.Passed && s.tally == "" }
+	if folded := len(where(standings, uneventful)); t.brevity == brief && folded > itemsShown {
+		standings = append(slices.DeleteFunc(standings, uneventful), standing{result.Passed, count(folded, "target"), "nothing new"})
+	}
+	for i, s := range standings {
 		if i == 0 {
 			t.out.heading(bold, "Targets")
 		}
@@ -88,7 +94,7 @@ func (t textReport) printUpgrades() {
 			continue
 		}
 		for _, o := range u.objects {
-			t.out.wrapped(bold, 4, o.title)
+			t.out.wrapped(bold, 4, join(" in ", o.title, o.target))
 			t.out.diff(6, t.lines(o.diff, 0))
 		}
 		if u.versionOnly != "" {

@@ -2,14 +2,15 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/driftgate/driftgate/internal/result"
 )
 
-// upgrade is what going from the base does to one target, told once for the reconcilers that agree.
+// upgrade is what going from the base does, told once for the reconcilers, and the targets of one chart, that agree.
 type upgrade struct {
-	// title names the target and counts its changed objects.
+	// title names the targets and counts their changed objects.
 	title string
 	// target is empty when the run has only one.
 	target   string
@@ -19,7 +20,8 @@ type upgrade struct {
 	versionOnly string
 }
 
-type objectDiff struct{ title, diff string }
+// objectDiff has a target if it holds for only some of its upgrade's.
+type objectDiff struct{ title, diff, target string }
 
 // seen is something that one reconciler did.
 type seen[T any] struct {
@@ -42,29 +44,51 @@ func agreed[T, U any](changes []result.Change, of func(result.Change) []T, word 
 }
 
 func (d digest) upgrades() []upgrade {
-	return collect(where(d.Targets, func(t result.Target) bool { return len(t.Changes) > 0 }), d.upgrade)
+	upgraded := where(d.Targets, func(t result.Target) bool { return len(t.Changes) > 0 })
+	return collect(groupBy(upgraded, func(t result.Target) string {
+		return key(t.Path, t.Chart, t.BaseVersion, t.Version, tallyObjects(t), key(d.restarts(t)...))
+	}), d.upgrade)
 }
 
-func (d digest) upgrade(t result.Target) upgrade {
-	objects := func(c result.Change) []result.ObjectChange { return c.Objects }
-	u := upgrade{
-		target: d.targetName(&t),
-		restarts: agreed(t.Changes, func(c result.Change) []result.Restart { return c.Restarts },
-			func(r result.Restart, under string) string {
-				return join(" because of ", join(" ", r.Object, under), d.fields(r.Fields))
-			}),
-		objects: agreed(t.Changes, objects, func(o result.ObjectChange, under string) objectDiff {
-			return objectDiff{join(" ", o.Object, string(o.Action), under), o.Diff}
-		}),
-		versionOnly: d.list(agreed(t.Changes, func(c result.Change) []string { return c.VersionOnly },
-			func(object, _ string) string { return object }), 6),
+func (d digest) upgrade(alike []result.Target) upgrade {
+	first := alike[0]
+	u := upgrade{target: d.targetName(&first), restarts: d.restarts(first)}
+	var objects []objectDiff
+	var versionOnly []string
+	for _, t := range alike {
+		variant := strings.TrimPrefix(t.Name, t.Chart+":")
+		objects = append(objects, agreed(t.Changes, changedObjects, func(o result.ObjectChange, under string) objectDiff {
+			return objectDiff{join(" ", o.Object, string(o.Action), under), o.Diff, variant}
+		})...)
+		for _, c := range t.Changes {
+			versionOnly = append(versionOnly, c.VersionOnly...)
+		}
 	}
-	changed := agreed(t.Changes, objects, func(o result.ObjectChange, _ string) result.ObjectChange { return o })
-	u.title = describe(t) + ": " + tallyObjects(changed)
-	if len(u.restarts) == 0 {
+	for _, same := range groupBy(objects, func(o objectDiff) string { return key(o.title, o.diff) }) {
+		o, variants := same[0], distinct(collect(same, func(o objectDiff) string { return o.target }))
+		if o.target = ""; len(variants) < len(alike) {
+			o.target = d.list(variants, 2)
+		}
+		u.objects = append(u.objects, o)
+	}
+	u.versionOnly, u.title = d.list(distinct(versionOnly), 6), describe(first)
+	if len(alike) > 1 {
+		variants := collect(alike, func(t result.Target) string { return strings.TrimPrefix(t.Name, t.Chart+":") })
+		first.Name = first.Chart
+		u.target, u.title = first.Chart, describe(first)+" ("+d.list(variants, 3)+")"
+	}
+	if u.title += ": " + tallyObjects(first); len(u.restarts) == 0 {
 		u.title += "; nothing restarts"
 	}
 	return u
+}
+
+func changedObjects(c result.Change) []result.ObjectChange { return c.Objects }
+
+func (d digest) restarts(t result.Target) []string {
+	return agreed(t.Changes, func(c result.Change) []result.Restart { return c.Restarts }, func(r result.Restart, under string) string {
+		return join(" because of ", join(" ", r.Object, under), d.fields(r.Fields))
+	})
 }
 
 // fields says the path of a map once, as in labels["a", "b"].
@@ -85,7 +109,8 @@ func (d digest) fields(paths []string) string {
 	}), 3)
 }
 
-func tallyObjects(objects []result.ObjectChange) string {
+func tallyObjects(t result.Target) string {
+	objects := slices.Concat(collect(t.Changes, changedObjects)...)
 	if len(objects) == 0 {
 		return "no object changes"
 	}

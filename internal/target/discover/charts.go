@@ -42,6 +42,9 @@ func (f *finder) chartCandidates(ctx context.Context, s *scope, where location) 
 			return nil, nil
 		}
 	}
+	if (chartChanged || f.All) && len(f.given) == 0 && !where.isRemote() {
+		f.noteList("Not targets, since ci/ files must end in -values.yaml", misnamedValues(where.path))
+	}
 	variants := f.variants(s, where, metadata.Name)
 	candidates := make([]candidate, len(variants))
 	for i, v := range variants {
@@ -105,6 +108,18 @@ func (f *finder) variants(s *scope, where location, name string) []variant {
 		variants = append(variants, variant{recipe: f.withFlags(bare), stem: name})
 	}
 	return variants
+}
+
+// misnamedValues are the files that look like targets, and that chart-testing leaves out too.
+func misnamedValues(dir string) []string {
+	var files []string
+	entries, _ := os.ReadDir(filepath.Join(dir, "ci")) // Most charts have no such folder.
+	for _, entry := range entries {
+		if strings.HasSuffix(entry.Name(), "-values.yml") {
+			files = append(files, charts.Display(filepath.Join(dir, "ci", entry.Name())))
+		}
+	}
+	return files
 }
 
 // predecessor gives a loaded target its Base, or says why it has none.

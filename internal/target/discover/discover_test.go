@@ -41,6 +41,12 @@ func TestRepository(t *testing.T) {
 	same(t, strings.Join(targets["web"].ReplayArgs, " "), "check charts/web -f charts/web/ci/a-values.yaml --set n=2,pw=...")
 }
 
+func TestAMisnamedValuesFileIsNamed(t *testing.T) {
+	checkout(t, tree{"web/Chart.yaml": chartYAML("web", "1.0.0"), "web/ci/a-values.yml": "size: 1"})
+	_, found := expect(t, Options{}, "web")
+	same(t, strings.Join(found.Notes, " "), "Not targets, since ci/ files must end in -values.yaml: web/ci/a-values.yml.")
+}
+
 func TestGitBase(t *testing.T) {
 	checkout(t, monorepo)
 	runGit(t, "checkout", "-b", "others")
