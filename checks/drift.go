@@ -61,7 +61,7 @@ func runDrift(ctx context.Context, s *lab.Session) error {
 		recordTrial(s, t, autoscaled && len(t.Edited) > 0 && len(t.Edited.Except(replicasField)) == 0)
 	}
 	if len(s.Trials) == 0 {
-		s.Skip(result.NotChecked{Check: driftName, Blocking: s.Names(driftName) || len(s.Edits) > 0, Reason: "no edit could be made to any object"})
+		s.Skip(result.NotChecked{Check: driftName, Blocking: s.Demands(driftName) || len(s.Edits) > 0, Reason: "no edit could be made to any object"})
 	}
 	return awaitReadyAgain(ctx, s)
 }

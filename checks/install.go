@@ -74,7 +74,7 @@ const (
 
 func reportInstallFailure(s *lab.Session, failure *lab.Failure) {
 	switch {
-	case s.Release.ValuesUnknown:
+	case s.Release.ValuesUnknown && !strings.Contains(failure.Text, "parse error at ("):
 		s.Skip(result.NotChecked{Blocking: true, Reason: "the chart does not install without the values that cannot be read: " + failure.Error()})
 		return
 	case !s.Release.HasValues() && demandsValues.MatchString(failure.Text):

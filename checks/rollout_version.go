@@ -107,7 +107,7 @@ func (e *experiment) tryVersion(ctx context.Context, version, doubt string) erro
 func (e *experiment) renamed(before lab.State, ref object.Ref) bool {
 	told := slices.ContainsFunc(e.Findings, func(f result.Finding) bool {
 		stem, anyName := strings.CutSuffix(f.Object, "*")
-		return anyName && strings.HasPrefix(ref.String(), stem)
+		return f.Object == versionless(ref) || f.Rule == unstableRender.Name && anyName && strings.HasPrefix(ref.String(), stem)
 	})
 	return !told && before.Rendered[ref] == nil && object.Rolls(e.state.Live[ref]) &&
 		slices.ContainsFunc(object.Sorted(before.Live), func(old object.Ref) bool { return old.GroupKind == ref.GroupKind && e.state.Rendered[old] == nil })

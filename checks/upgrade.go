@@ -67,6 +67,9 @@ func upgradeFromBase(ctx context.Context, s *lab.Session, installer, upgrader sp
 	if p.reconciler, p.before, err = s.Install(ctx, s.Base, installer); err != nil {
 		return nil, err
 	}
+	if err := expandClaims(ctx, s, p.before); err != nil {
+		return nil, err
+	}
 	if p.data, err = dataIn(ctx, s, p.before); err != nil {
 		return nil, err
 	}

@@ -152,3 +152,19 @@ func TestAnUnusedWaiverIsToldForTheWholeRepository(t *testing.T) {
 		wantEqual(t, "told for "+path, strings.Contains(output, "matches nothing"), told)
 	}
 }
+
+func TestFindingsOnNamesThatHoldTheVersion(t *testing.T) {
+	t.Parallel()
+	const version = `-{{ .Chart.Version | replace "." "-" }}`
+	workload := readFile(t, repositoryRoot+"/fixtures/gitops/flux/charts/web/templates/deployment.yaml")
+	named := func(name string) string {
+		return "---\n" + strings.Replace(strings.Replace(workload, "{{ .Release.Name }}", name+version, 1), "{{ .Values.replicas }}", "1", 1)
+	}
+	old := strings.NewReplacer("name: app", "name: 'app"+version+"'", "hello", "r{{ randAlphaNum 9 }}").Replace(configMap) + named("web")
+	w := newWorkspace(t).chart("old/chart", old).chart("chart", old+named("web-worker")).replace("chart/Chart.yaml", "1.0.0", "1.0.1")
+	wantFindings(t, check(t, w.dir, failed, rolloutUnderHelm+" --base old/chart"), "existing error unstable-render ConfigMap/app-1-0-1",
+		"existing error version-rollout Deployment/web-*", "new error version-rollout Deployment/web-worker-*")
+
+	w = newWorkspace(t).chart("chart", named("web")).annotate("chart/templates/all.yaml", "driftgate/waive.version-rollout: It is blue-green.")
+	wantFindings(t, check(t, w.dir, passed, rolloutUnderHelm), "waived error version-rollout Deployment/web-*")
+}

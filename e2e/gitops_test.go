@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"net/http"
 	"strings"
 	"testing"
 
@@ -112,6 +113,9 @@ func TestValuesFromSecretsAreMasked(t *testing.T) {
 		"a values file": {release, func(w workspace) {
 			w.replace(release, inline, "  valuesFrom: [{kind: Secret, name: given}]\n"+secret("shop", `values.yaml: "greeting: hidden-before"`))
 		}},
+		"an escaped key at a path": {release, func(w workspace) {
+			w.replace(release, inline, "  valuesFrom: [{kind: Secret, name: given, valuesKey: word, targetPath: greeting}]\n"+secret("shop", `word: 'hidden-before\,more'`))
+		}},
 		"a substitution": {"clusters/staging/apps.yaml", func(w workspace) {
 			w.replace("clusters/staging/apps.yaml", "    substitute:\n      environment: staging\n",
 				"    substituteFrom: [{kind: Secret, name: given}]\n"+secret("flux-system", "environment: hidden-before"))
@@ -128,4 +132,32 @@ func TestValuesFromSecretsAreMasked(t *testing.T) {
 			wantHidden(t, map[string]string{"the result": run.output()}, "hidden-after")
 		})
 	}
+}
+
+func TestANumberFromASecretIsMasked(t *testing.T) {
+	t.Parallel()
+	const release = "apps/base/release.yaml"
+	w := fixture(t, "gitops/flux").replace(release, "  values:\n    greeting: hello from ${environment}\n", "  valuesFrom: [{kind: Secret, name: given}]\n"+
+		"---\napiVersion: v1\nkind: Secret\nmetadata: {name: given, namespace: shop}\nstringData: {values.yaml: 'greeting: 771203'}\n").
+		commit().replace(release, "771203", "771204")
+	run := driftgate(t, w.dir, passed, checkJSON+"--base main --checks upgrade --target staging/web")
+	wantEqual(t, "restarts", restarted(run.result().Targets[0]), []string{"Deployment/web"})
+	wantHidden(t, map[string]string{"the result": run.output()}, "771204")
+}
+
+func TestUnknownValuesExcuseNoBrokenTemplate(t *testing.T) {
+	t.Parallel()
+	w := fixture(t, "gitops/flux").replace("apps/base/release.yaml", "  values:", "  valuesFrom: [{kind: Secret, name: absent}]\n  values:")
+	for template, code := range map[string]int{"{{ nope }}": failed, `{{ required "needed" .Values.absent }}`: couldNotRun} {
+		driftgate(t, w.write("charts/web/templates/more.yaml", template).dir, code, "check --checks install --target staging/web")
+	}
+}
+
+func TestABaseOutOfReachBlocksOnlyWhatNeedsIt(t *testing.T) {
+	t.Parallel()
+	denied := serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) }))
+	dependency := "dependencies: [{name: db, version: 1.0.0, repository: '" + denied + "'}]\n"
+	w := newWorkspace(t).chart("chart", configMap).replace("chart/Chart.yaml", "name:", dependency+"name:").commit().replace("chart/Chart.yaml", dependency, "")
+	wantEqual(t, "checks", check(t, w.dir, couldNotRun, "--base main --reconciler helm3").Checks, []string{"install", "drift", "rollout", "uninstall"})
+	check(t, w.dir, passed, "--base main "+installUnderHelm)
 }

@@ -84,6 +84,7 @@ func TestAChartOfOnlyHooks(t *testing.T) {
 	t.Parallel()
 	for event, code := range map[string]int{"pre-install": passed, "test": couldNotRun} {
 		w := newWorkspace(t).chart("chart", strings.Replace(configMap, "name: app", "name: app, annotations: {helm.sh/hook: "+event+"}", 1))
+		w.write(".driftgate.yaml", "checks: [install, drift, uninstall]")
 		driftgate(t, w.dir, code, "check chart")
 	}
 }

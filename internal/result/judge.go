@@ -2,6 +2,7 @@ package result
 
 import (
 	"slices"
+	"strings"
 )
 
 // Baseline is what the same checks found in the base.
@@ -31,6 +32,7 @@ func (f Finding) subject() subject {
 // Judge gives each finding its id, severity and state, and adds those that only the base has.
 // It returns the waivers that covered one.
 func (t *Target) Judge(base Baseline, policy Policy) (used []Waiver) {
+	base.Findings = t.underNewNames(base.Findings)
 	inBase, reconcilers := map[subject]Finding{}, map[subject]int{}
 	for _, f := range base.Findings {
 		inBase[f.subject()] = f
@@ -73,6 +75,23 @@ func (t *Target) Judge(base Baseline, policy Policy) (used []Waiver) {
 		t.Findings[i].ID = t.Findings[i].Identity()
 	}
 	return used
+}
+
+// underNewNames gives the base's findings the names that their objects have now, where a name holds the chart's version.
+func (t *Target) underNewNames(old []Finding) []Finding {
+	dashed := func(version string) string { return strings.ReplaceAll(version, ".", "-") }
+	bump := strings.NewReplacer(t.BaseVersion, t.Version, dashed(t.BaseVersion), dashed(t.Version))
+	found := map[string]bool{}
+	for _, f := range t.Findings {
+		found[f.Object] = true
+	}
+	renamed := slices.Clone(old)
+	for i, f := range old {
+		if name := bump.Replace(f.Object); found[name] && !found[f.Object] {
+			renamed[i].Object = name
+		}
+	}
+	return renamed
 }
 
 // worseThan reports whether the change has spread a fault to a further field, or made an error of a warning.

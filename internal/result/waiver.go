@@ -22,7 +22,8 @@ type Waiver struct {
 // Covers reports whether the waiver applies to a finding of the target.
 func (w Waiver) Covers(t Target, f Finding) bool {
 	return w.Rule == f.Rule && w.Selects(t) && !w.EndedAt(t.Version) &&
-		glob(w.Object, f.Object) && glob(w.Edit, f.Edit) && glob(w.Reconciler, f.Reconciler)
+		// A finding has * in place of the part of a name that changes, where an annotation has the name.
+		(glob(w.Object, f.Object) || f.Object != "" && glob(f.Object, w.Object)) && glob(w.Edit, f.Edit) && glob(w.Reconciler, f.Reconciler)
 }
 
 // Selects reports whether the waiver is meant for the target, by its name or its chart's.

@@ -118,7 +118,7 @@ func (o Options) inspect(t *result.Target, e *entry) {
 		case check.NeedsBase && subject.Base == nil && (!subject.Published || check.Inspect == nil):
 			if o.HasBase || asked.Demands(check.Name) || !o.needsCluster() {
 				t.NotChecked = append(t.NotChecked, result.NotChecked{
-					Check: check.Name, Blocking: !o.HasBase, Reason: cmp.Or(subject.NoBase, "it needs a base: pass --base"),
+					Check: check.Name, Blocking: !o.HasBase || subject.BaseOutOfReach, Reason: cmp.Or(subject.NoBase, "it needs a base: pass --base"),
 				})
 			}
 		case check.Inspect != nil:

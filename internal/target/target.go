@@ -33,6 +33,8 @@ type Target struct {
 	Base *Release
 	// NoBase says why Base is nil although a base was asked for, such as "the chart is new".
 	NoBase string
+	// BaseOutOfReach says that there is a base, and its repository does not answer.
+	BaseOutOfReach bool
 	// Reconcilers are the SPECs that the target itself names, as a HelmRelease does; empty for the run's.
 	Reconcilers   []string
 	Prerequisites []Prerequisite

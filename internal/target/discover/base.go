@@ -150,7 +150,7 @@ func earlierFiles(files []valuesFile, head, root, dir string) []valuesFile {
 var errNewChart = errors.New("the chart is new")
 
 // attach sets the base, under the same name and namespace. A broken base is no error, since the change may be
-// its mend. One that is only out of reach is: the upgrade would pass untested.
+// its mend. One that is only out of reach must not let the upgrade pass untested.
 func attach(ctx context.Context, loaded *target.Target, release target.Release, err error) error {
 	release.Name, release.Namespace = loaded.Release.Name, loaded.Release.Namespace
 	switch {
@@ -159,7 +159,8 @@ func attach(ctx context.Context, loaded *target.Target, release target.Release, 
 	case ctx.Err() != nil:
 		return err
 	case errors.Is(err, target.ErrUnavailable):
-		return fmt.Errorf("the base cannot be loaded: %w", err)
+		loaded.NoBase = fmt.Sprintf("the base cannot be loaded: %v; if its repository has moved, say where under mirrors in .driftgate.yaml", err)
+		loaded.BaseOutOfReach = true
 	case errors.Is(err, errNewChart):
 		loaded.NoBase = err.Error()
 	default:

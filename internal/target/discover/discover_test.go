@@ -149,3 +149,36 @@ func TestUntrustedCharts(t *testing.T) {
 		mentions(t, err, want)
 	}
 }
+
+func localApplication(namespace string) string {
+	return "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: web}\nspec:\n  destination: {namespace: " + namespace + "}\n" +
+		"  source: {repoURL: 'https://git.example/deploy.git', path: charts/web}\n"
+}
+
+func TestANamesakeCostsNoEntryItsBase(t *testing.T) {
+	for _, folder := range []string{"staging", "docs", "e2e", "tests"} {
+		checkout(t, tree{"charts/web/Chart.yaml": chartYAML("web", "1.0.0"), "apps/" + folder + "/app.yaml": localApplication("first")})
+		write(t, tree{"charts/web/values.yaml": "a: 1", "apps/prod/app.yaml": localApplication("second")})
+		targets, found, err := load(t, Options{Base: "main"})
+		must(t, err)
+		same(t, fmt.Sprint(len(targets), found.Notes), "2 []")
+		for _, loaded := range targets {
+			same(t, loaded.Base != nil, loaded.Release.Namespace == "first")
+		}
+	}
+}
+
+func TestMovingAChartFromUnderItsApplication(t *testing.T) {
+	checkout(t, tree{"charts/web/Chart.yaml": chartYAML("site", "1.0.0"), "app.yaml": localApplication("shop")})
+	runGit(t, "mv", "charts/web", "charts/site")
+	_, _, err := load(t, Options{Base: "main"})
+	mentions(t, err, "app.yaml installs the chart in charts/web")
+}
+
+func TestValuesOfAnotherRepositoryAreNotSoughtHere(t *testing.T) {
+	checkout(t, tree{"charts/web/Chart.yaml": chartYAML("web", "1.0.0"), "apps/web/app.yaml": strings.NewReplacer(
+		"source: {", "sources:\n  - {repoURL: 'https://git.example/values.git', ref: values}\n  - {helm: {valueFiles: [$values/apps/web/values.yaml]}, ",
+	).Replace(localApplication("shop"))})
+	targets, _ := expect(t, Options{}, "web")
+	same(t, targets["web"].Release.ValuesUnknown, true)
+}

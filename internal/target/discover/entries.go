@@ -22,12 +22,6 @@ type entries struct {
 	exist bool
 }
 
-// earlierEntries are the base's entries by name, or why they cannot be known.
-type earlierEntries struct {
-	byName map[string]gitops.Entry
-	err    error
-}
-
 func (f *finder) entryCandidates(ctx context.Context, s *scope) (entries, error) {
 	if f.Repo != "" {
 		return entries{}, nil // A release publishes charts, whoever installs them.
@@ -49,7 +43,9 @@ func (f *finder) entryCandidates(ctx context.Context, s *scope) (entries, error)
 			return entries{}, earlier.err
 		}
 		found.exist = found.exist || len(earlier.byName) > 0
+		earlier.followRenames(repo)
 		f.noteDeletedEntries(repo, earlier)
+		found.candidates = strandedEntries(s, repo, earlier)
 	}
 	for _, entry := range repo.Entries {
 		found.candidates = append(found.candidates, f.entryCandidate(s, entry, earlier))
@@ -60,51 +56,14 @@ func (f *finder) entryCandidates(ctx context.Context, s *scope) (entries, error)
 	return found, nil
 }
 
-// mayHaveHeldEntry spares a chart repository the export of its whole base for a deleted template.
-func (s *scope) mayHaveHeldEntry(deleted string) bool {
-	file := filepath.Join(s.base.tree.head, deleted)
-	for dir := filepath.Dir(file); charts.Within(s.root, dir) && dir != s.root; dir = filepath.Dir(dir) {
-		if isChart(dir) {
-			return false
-		}
-	}
-	return isManifest(file) && charts.Within(s.path, file)
-}
-
-// entries exports the whole base, because overlays and sources may be anywhere in it.
-func (t *baseTree) entries(ctx context.Context, s *scope) earlierEntries {
-	earlier := earlierEntries{byName: map[string]gitops.Entry{}}
-	rel, _ := relative(t.head, s.path)
-	if earlier.err = t.Export(ctx, "."); earlier.err != nil || !exists(filepath.Join(t.dir, rel)) {
-		return earlier
-	}
-	repo, err := gitops.Scan(t.dir, []string{rel})
-	if err != nil {
-		return earlierEntries{err: err}
-	}
-	for _, entry := range repo.Entries {
-		earlier.byName[entry.Name] = entry
-	}
-	return earlier
-}
-
-func (f *finder) noteDeletedEntries(repo *gitops.Repo, earlier earlierEntries) {
-	var gone []string
-	for name := range earlier.byName {
-		if !slices.ContainsFunc(repo.Entries, func(entry gitops.Entry) bool { return entry.Name == name }) &&
-			!slices.ContainsFunc(repo.Skipped, func(skipped gitops.Skipped) bool { return skipped.Name == name }) {
-			gone = append(gone, name)
-		}
-	}
-	slices.Sort(gone)
-	f.noteList("Removed releases, not checked", gone)
+func namedEntry(s *scope, name, file string) candidate {
+	shown := charts.Display(file)
+	return candidate{stem: name, path: shown, key: shown + "\x00" + name, folder: file, replay: []string{s.typed, "--target", name}}
 }
 
 func (f *finder) entryCandidate(s *scope, entry gitops.Entry, earlier earlierEntries) candidate {
-	file := filepath.Join(s.root, entry.Path)
 	before, existed := earlier.byName[entry.Name]
-	c := candidate{stem: entry.Name, path: charts.Display(file), folder: file, replay: []string{s.typed, "--target", entry.Name}}
-	c.key = c.path + "\x00" + c.stem
+	c := namedEntry(s, entry.Name, filepath.Join(s.root, entry.Path))
 	c.changed = !existed || before.Fingerprint != entry.Fingerprint ||
 		entry.LocalChart != "" && s.base.chartChanged(location{root: s.root, path: filepath.Join(s.root, entry.LocalChart)}) ||
 		s.base.filesChanged(f.given)
@@ -127,6 +86,11 @@ func (f *finder) entryCandidate(s *scope, entry gitops.Entry, earlier earlierEnt
 
 func (f *finder) attachEntry(ctx context.Context, loaded *target.Target, before gitops.Entry, tree *baseTree) error {
 	replaced, err := f.loadEntry(ctx, before, earlierFiles(f.given, tree.head, tree.root, tree.dir))
+	if err == nil && replaced.Release.Argo.Name != "" && loaded.Release.Argo.Name != "" {
+		// An Application stays the same one whatever its release is called, and prunes what the old name rendered.
+		loaded.Base = &replaced.Release
+		return nil
+	}
 	if was, now := replaced.Release, loaded.Release; err == nil && (was.Name != now.Name || was.Namespace != now.Namespace) {
 		loaded.NoBase = fmt.Sprintf("the release moves from %s/%s to %s/%s, which is a new install and not an upgrade", was.Namespace, was.Name, now.Namespace, now.Name)
 		return nil

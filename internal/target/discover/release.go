@@ -41,6 +41,9 @@ func (f *finder) lastPublished(ctx context.Context, where location, metadata *ch
 		if errors.Is(err, charts.ErrNotFound) {
 			return fmt.Errorf("the last published version is listed but %w: %w", target.ErrUnavailable, err)
 		}
+		if errors.Is(err, target.ErrUnavailable) {
+			return err
+		}
 		return attach(ctx, loaded, release, err)
 	}
 }

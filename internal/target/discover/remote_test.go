@@ -130,8 +130,10 @@ func TestABaseOutOfReachIsNoMissingBase(t *testing.T) {
 	} {
 		checkout(t, files(denied))
 		write(t, files(url))
-		if _, _, err := load(t, Options{Base: "main"}); !errors.Is(err, target.ErrUnavailable) {
-			t.Errorf("%s: got %v, want it unavailable", name, err)
+		targets, found, err := load(t, Options{Base: "main"})
+		must(t, err)
+		if !targets[found.Plans[0].Name].BaseOutOfReach {
+			t.Errorf("%s: the base passes for absent", name)
 		}
 	}
 }

@@ -130,10 +130,11 @@ func (v argoValues) locate(file string) (name string, isHere bool, err error) {
 	if ref, name, ok := v.app.referenced(file); ok {
 		name = v.expand(name)
 		base, found := v.baseFor(v.release.file, fixedPrefix(name))
-		if !found && path.Dir(name) != "." {
+		isOwn := v.own[repositoryKey(ref.RepoURL)]
+		if !found && isOwn && path.Dir(name) != "." {
 			base, found = v.baseFor(v.release.file, path.Dir(name))
 		}
-		return path.Join(base, name), found || v.own[repositoryKey(ref.RepoURL)], nil
+		return path.Join(base, name), found || isOwn, nil
 	}
 	if strings.HasPrefix(file, "$") && !strings.HasPrefix(strings.TrimLeft(file, "${"), "ARGOCD_") {
 		return "", false, fmt.Errorf("%s names a source that the Application lacks: add one with that ref", file)

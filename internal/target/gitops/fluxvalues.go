@@ -3,11 +3,12 @@ package gitops
 import (
 	"context"
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
+	"strconv"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"github.com/fluxcd/pkg/chartutil"
@@ -70,10 +71,13 @@ func (c *cluster) resolveValues(r *release, hr *helmv2.HelmRelease) error {
 
 // secretsIn returns the texts that a Secret's key gives to the values.
 func secretsIn(value string, ref helmv2.ValuesReference) []string {
+	// Flux's own code reports what does not parse.
+	parsed := values{}
 	if ref.TargetPath != "" {
-		return []string{strings.Trim(value, `'"`)}
+		_ = chartutil.ReplacePathValue(parsed, ref.TargetPath, value)
+	} else {
+		parsed, _ = helmvalues.Parse(ref.Name, []byte(value))
 	}
-	parsed, _ := helmvalues.Parse(ref.Name, []byte(value)) // Flux's own code reports what does not parse.
 	return textsIn(parsed)
 }
 
@@ -81,6 +85,10 @@ func textsIn(value any) (texts []string) {
 	switch value := value.(type) {
 	case string:
 		return []string{value}
+	case float64:
+		return []string{fmt.Sprint(value), strconv.FormatFloat(value, 'f', -1, 64)}
+	case int64, json.Number:
+		return []string{fmt.Sprint(value)}
 	case []any:
 		for _, item := range value {
 			texts = append(texts, textsIn(item)...)

@@ -12,8 +12,10 @@ import (
 
 var (
 	// These folders hold other people's files or samples. "test" is missing: it often names an environment.
-	foreignFolders = []string{"node_modules", "vendor", "testdata", "fixtures", "tests", "e2e", "examples", "docs"}
-	chartFolders   = []string{"templates", "ci", "charts", "crds", "files", "unittests", "test"}
+	foreignFolders = []string{"node_modules", "vendor", "testdata", "fixtures", "examples"}
+	// These do so at the top and in a chart. Further down they may name an app or an environment.
+	topFolders   = []string{"tests", "e2e", "docs"}
+	chartFolders = []string{"templates", "ci", "charts", "crds", "files", "unittests", "test"}
 
 	releaseKindLine = regexp.MustCompile(`(?m)^kind: *["']?(HelmRelease|Application|ApplicationSet)["']?\s*(#.*)?$`)
 )
@@ -52,6 +54,9 @@ func (x *index) holdsNoManifests(name string) bool {
 	base := path.Base(name)
 	if strings.HasPrefix(base, ".") || slices.Contains(foreignFolders, base) {
 		return true
+	}
+	if parent := path.Dir(name); slices.Contains(topFolders, base) {
+		return parent == "." || parent == "test" || x.isChart(parent)
 	}
 	return (slices.Contains(chartFolders, base) || strings.HasPrefix(base, "values")) && x.isChart(path.Dir(name))
 }
