@@ -105,12 +105,17 @@ func (e *experiment) tryVersion(ctx context.Context, version, doubt string) erro
 
 // renamed reports whether a workload has taken the place of one that is gone, and that has not been told yet.
 func (e *experiment) renamed(before lab.State, ref object.Ref) bool {
+	if before.Rendered[ref] != nil || !object.Rolls(e.state.Live[ref]) {
+		return false
+	}
+	name := versionless(ref)
 	told := slices.ContainsFunc(e.Findings, func(f result.Finding) bool {
 		stem, anyName := strings.CutSuffix(f.Object, "*")
-		return f.Object == versionless(ref) || f.Rule == unstableRender.Name && anyName && strings.HasPrefix(ref.String(), stem)
+		return f.Object == name || f.Rule == unstableRender.Name && anyName && strings.HasPrefix(ref.String(), stem)
 	})
-	return !told && before.Rendered[ref] == nil && object.Rolls(e.state.Live[ref]) &&
-		slices.ContainsFunc(object.Sorted(before.Live), func(old object.Ref) bool { return old.GroupKind == ref.GroupKind && e.state.Rendered[old] == nil })
+	return !told && slices.ContainsFunc(object.Sorted(before.Live), func(old object.Ref) bool {
+		return old.GroupKind == ref.GroupKind && e.state.Rendered[old] == nil
+	})
 }
 
 var versionInName = regexp.MustCompile(`v?\d+[-.]\d+[-.]\d+.*|[^-]*$`)

@@ -27,14 +27,11 @@ type Job struct {
 }
 
 // Wants reports whether a check is to run.
-func (j Job) Wants(check string) bool { return len(j.Named) == 0 || j.Names(check) }
-
-// Names reports whether the user asked for a check by name.
-func (j Job) Names(check string) bool { return slices.Contains(j.Named, check) }
+func (j Job) Wants(check string) bool { return len(j.Named) == 0 || slices.Contains(j.Named, check) }
 
 // Demands reports whether the run is incomplete without a check, even where it does not apply.
 func (j Job) Demands(check string) bool {
-	return j.Names(check) && (j.NamedByFlag || len(j.Named) == 1)
+	return slices.Contains(j.Named, check) && (j.NamedByFlag || len(j.Named) == 1)
 }
 
 // Report is what a session saw, before anything is judged.

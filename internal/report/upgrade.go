@@ -56,9 +56,8 @@ func (d digest) upgrade(alike []result.Target) upgrade {
 	var objects []objectDiff
 	var versionOnly []string
 	for _, t := range alike {
-		variant := strings.TrimPrefix(t.Name, t.Chart+":")
 		objects = append(objects, agreed(t.Changes, changedObjects, func(o result.ObjectChange, under string) objectDiff {
-			return objectDiff{join(" ", o.Object, string(o.Action), under), o.Diff, variant}
+			return objectDiff{join(" ", o.Object, string(o.Action), under), o.Diff, variantName(t)}
 		})...)
 		for _, c := range t.Changes {
 			versionOnly = append(versionOnly, c.VersionOnly...)
@@ -73,15 +72,16 @@ func (d digest) upgrade(alike []result.Target) upgrade {
 	}
 	u.versionOnly, u.title = d.list(distinct(versionOnly), 6), describe(first)
 	if len(alike) > 1 {
-		variants := collect(alike, func(t result.Target) string { return strings.TrimPrefix(t.Name, t.Chart+":") })
 		first.Name = first.Chart
-		u.target, u.title = first.Chart, describe(first)+" ("+d.list(variants, 3)+")"
+		u.target, u.title = first.Chart, describe(first)+" ("+d.list(collect(alike, variantName), 3)+")"
 	}
 	if u.title += ": " + tallyObjects(first); len(u.restarts) == 0 {
 		u.title += "; nothing restarts"
 	}
 	return u
 }
+
+func variantName(t result.Target) string { return strings.TrimPrefix(t.Name, t.Chart+":") }
 
 func changedObjects(c result.Change) []result.ObjectChange { return c.Objects }
 
