@@ -27,7 +27,7 @@ linters:
             - {pkg: github.com/driftgate/driftgate/internal/worker, desc: workers run checks}
             - {pkg: github.com/driftgate/driftgate/internal/report, desc: checks make findings and print nothing}
         below-checks:
-          files: ["**/internal/reconcile/**", "**/internal/lease/**", "**/internal/cluster/**", "**/internal/target/**", "**/internal/edit/**", "**/internal/object/**"]
+          files: ["**/internal/reconcile/**", "**/internal/sandbox/**", "**/internal/cluster/**", "**/internal/target/**", "**/internal/edit/**", "**/internal/object/**"]
           deny:
             - {pkg: github.com/driftgate/driftgate/checks, desc: checks build on this}
             - {pkg: github.com/driftgate/driftgate/internal/lab, desc: checks build on this}

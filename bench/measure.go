@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/driftgate/driftgate/internal/gate"
 	"github.com/driftgate/driftgate/internal/result"
 )
 
@@ -56,7 +57,7 @@ func driftgate(args ...string) (measurement, error) {
 	}
 	m.cpu, m.log = cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime(), stderr.String()
 	if isCheck {
-		m.result, err = result.Decode(stdout.Bytes())
+		m.result, err = gate.Open(stdout.Bytes())
 	}
 	return m, err
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/driftgate/driftgate/internal/lab"
 	"github.com/driftgate/driftgate/internal/result"
-	"github.com/driftgate/driftgate/internal/target"
+	"github.com/driftgate/driftgate/internal/unit"
 )
 
 // Check is one experiment.
@@ -21,7 +21,7 @@ type Check struct {
 	// Run works on a release in a cluster. An error means that it could not run; findings go to the session.
 	Run func(context.Context, *lab.Session) error
 	// Inspect takes the place of Run in a check that needs no cluster and no reconciler.
-	Inspect func(target.Target) []result.Finding
+	Inspect func(unit.Target) []result.Finding
 }
 
 // Rule is one kind of finding. Its texts serve reports, "driftgate explain" and the manual alike.

@@ -11,9 +11,9 @@ import (
 
 	"github.com/driftgate/driftgate/internal/edit"
 	"github.com/driftgate/driftgate/internal/lab"
-	"github.com/driftgate/driftgate/internal/lease"
 	"github.com/driftgate/driftgate/internal/object"
 	"github.com/driftgate/driftgate/internal/result"
+	"github.com/driftgate/driftgate/internal/sandbox"
 	"github.com/driftgate/driftgate/internal/trial"
 )
 
@@ -115,7 +115,7 @@ type schemaCache map[schema.GroupVersionKind]*apiextensionsv1.JSONSchemaProps
 func catalogueFor(ctx context.Context, s *lab.Session, subject *trial.Subject, schemas schemaCache) ([]edit.Edit, error) {
 	kind := subject.Installed.GroupVersionKind()
 	if _, cached := schemas[kind]; !cached {
-		crd, err := s.Lease.Definition(ctx, kind.GroupKind())
+		crd, err := s.Sandbox.Definition(ctx, kind.GroupKind())
 		if err != nil {
 			return nil, err
 		}
@@ -126,8 +126,8 @@ func catalogueFor(ctx context.Context, s *lab.Session, subject *trial.Subject, s
 			}
 		}
 	}
-	edits := edit.For(edit.Subject{Live: subject.Installed, Desired: subject.Desired, Schema: schemas[kind], Custom: lease.Custom(kind.GroupKind())})
-	if lease.Aggregated(subject.Installed) {
+	edits := edit.For(edit.Subject{Live: subject.Installed, Desired: subject.Desired, Schema: schemas[kind], Custom: sandbox.Custom(kind.GroupKind())})
+	if sandbox.Aggregated(subject.Installed) {
 		// The control plane would undo these before the reconciler could.
 		edits = slices.DeleteFunc(edits, func(e edit.Edit) bool { return len(e.Patch) > 0 && strings.HasPrefix(e.Patch[0].Path, "/rules") })
 	}
@@ -148,7 +148,7 @@ func recordTrial(s *lab.Session, t *trial.Trial, autoscaled bool) {
 	}
 	recorded := result.Trial{
 		Edit: t.Edit.ID, Object: ref.String(), Group: ref.Group, Namespace: ref.Namespace, Reconciler: s.Spec.Text, Verdict: t.Verdict,
-		Command: t.Edit.Kubectl(t.Subject.Installed), Detail: t.Reason, Remedy: t.Remedy, Approximate: s.Lease.StandsIn(ref.GroupKind),
+		Command: t.Edit.Kubectl(t.Subject.Installed), Detail: t.Reason, Remedy: t.Remedy, Approximate: s.Sandbox.StandsIn(ref.GroupKind),
 	}
 	edited := t.Edited.Where(func(c object.Change) bool { return !object.Allocated(t.Subject.Desired, c) })
 	if len(edited) > 0 {
@@ -180,7 +180,7 @@ func trialFinding(s *lab.Session, t *trial.Trial) result.Finding {
 	switch {
 	case t.Remedy != nil:
 		f.Mend = "Tried, and it converged: " + t.Remedy.Setting + "."
-	case s.Lease.LookedUp(t.Subject.Ref()) && t.Verdict == result.Survived:
+	case s.Sandbox.LookedUp(t.Subject.Ref()) && t.Verdict == result.Survived:
 		f.Mend = "No setting undid it, since the chart reads this object back with lookup. Put the old content back with kubectl."
 	}
 	return f
@@ -188,7 +188,7 @@ func trialFinding(s *lab.Session, t *trial.Trial) result.Finding {
 
 // awaitReadyAgain demands, of real pods, that the trials have left them able to run.
 func awaitReadyAgain(ctx context.Context, s *lab.Session) error {
-	failure, err := lab.AsFailure(s.Attempt(func() error { return s.Lease.AwaitReady(ctx, object.Objects(s.Fresh.Manifests)) }))
+	failure, err := lab.AsFailure(s.Attempt(func() error { return s.Sandbox.AwaitReady(ctx, object.Objects(s.Fresh.Manifests)) }))
 	if failure == nil {
 		return err
 	}

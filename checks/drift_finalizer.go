@@ -11,9 +11,9 @@ import (
 
 	"github.com/driftgate/driftgate/internal/edit"
 	"github.com/driftgate/driftgate/internal/lab"
-	"github.com/driftgate/driftgate/internal/lease"
 	"github.com/driftgate/driftgate/internal/object"
 	"github.com/driftgate/driftgate/internal/result"
+	"github.com/driftgate/driftgate/internal/sandbox"
 	"github.com/driftgate/driftgate/internal/trial"
 )
 
@@ -47,7 +47,7 @@ func guardianOf(ref object.Ref) guardian {
 }
 
 func tryFinalizers(ctx context.Context, s *lab.Session) error {
-	custom := slices.DeleteFunc(slices.Clone(s.Subjects), func(subject *trial.Subject) bool { return !lease.Custom(subject.Ref().GroupKind) })
+	custom := slices.DeleteFunc(slices.Clone(s.Subjects), func(subject *trial.Subject) bool { return !sandbox.Custom(subject.Ref().GroupKind) })
 	if len(custom) == 0 {
 		return nil
 	}
@@ -74,7 +74,7 @@ func tryFinalizers(ctx context.Context, s *lab.Session) error {
 func bystanders(ctx context.Context, s *lab.Session) (object.Set, error) {
 	found := object.Set{}
 	for kind := range guardians {
-		all, err := s.Lease.List(ctx, kind, "", "")
+		all, err := s.Sandbox.List(ctx, kind, "", "")
 		if err != nil {
 			return nil, err
 		}

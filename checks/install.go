@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/driftgate/driftgate/internal/lab"
-	"github.com/driftgate/driftgate/internal/lease"
 	"github.com/driftgate/driftgate/internal/object"
 	"github.com/driftgate/driftgate/internal/result"
+	"github.com/driftgate/driftgate/internal/sandbox"
 	"github.com/driftgate/driftgate/internal/trial"
 )
 
@@ -96,13 +96,13 @@ func reportInstallFailure(s *lab.Session, failure *lab.Failure) {
 func control(ctx context.Context, s *lab.Session) error {
 	var trials []*trial.Trial
 	for _, ref := range object.Sorted(s.Fresh.Live) {
-		subject, err := trial.NewSubject(s.Lease, s.Reconciler, s.Fresh.Rendered[ref], s.Fresh.Live[ref])
+		subject, err := trial.NewSubject(s.Sandbox, s.Reconciler, s.Fresh.Rendered[ref], s.Fresh.Live[ref])
 		if err != nil {
 			return err
 		}
 		trials = append(trials, &trial.Trial{Subject: subject})
 	}
-	err := lease.Each(trials, func(t *trial.Trial) (err error) {
+	err := sandbox.Each(trials, func(t *trial.Trial) (err error) {
 		t.Outcome, err = t.Subject.Control(ctx)
 		return err
 	})
@@ -136,7 +136,7 @@ func reportNeverInSync(s *lab.Session, t *trial.Trial) {
 		f.Diff = s.Excerpt(ref, seen)
 	}
 	switch {
-	case lease.Aggregated(t.Subject.Installed):
+	case sandbox.Aggregated(t.Subject.Installed):
 		f.Mend = leaveRulesOut
 	case len(seen) > 0 && seen[0].Path.Has("volumeClaimTemplates"):
 		f.Mend = "Give each entry of volumeClaimTemplates apiVersion: v1 and kind: PersistentVolumeClaim, as the server does."

@@ -9,8 +9,8 @@ import (
 
 	"github.com/driftgate/driftgate/internal/lab"
 	"github.com/driftgate/driftgate/internal/object"
-	"github.com/driftgate/driftgate/internal/reconcile/render"
 	"github.com/driftgate/driftgate/internal/result"
+	"github.com/driftgate/driftgate/internal/source/render"
 )
 
 const rolloutName = "rollout"

@@ -12,8 +12,8 @@ import (
 	chartutil "helm.sh/helm/v4/pkg/chart/common/util"
 
 	"github.com/driftgate/driftgate/internal/object"
-	"github.com/driftgate/driftgate/internal/reconcile/render"
 	"github.com/driftgate/driftgate/internal/result"
+	"github.com/driftgate/driftgate/internal/source/render"
 )
 
 var unrelatedRollout = Rule{

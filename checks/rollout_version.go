@@ -10,11 +10,11 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/driftgate/driftgate/internal/lab"
-	"github.com/driftgate/driftgate/internal/lease"
-	"github.com/driftgate/driftgate/internal/locate"
 	"github.com/driftgate/driftgate/internal/object"
 	"github.com/driftgate/driftgate/internal/reconcile/spec"
 	"github.com/driftgate/driftgate/internal/result"
+	"github.com/driftgate/driftgate/internal/sandbox"
+	"github.com/driftgate/driftgate/internal/source/locate"
 )
 
 const restartsOnce = " Taking this change restarts the pods once."
@@ -130,7 +130,7 @@ const doomedReason = "every upgrade of it fails, for a cause that has its own fi
 func (e *experiment) alwaysFailsFinding(ref object.Ref) result.Finding {
 	f := versionBreaksUpgrade.finding("The upgrade to a new version fails, and so does one with nothing changed at all.")
 	switch live := e.state.Live[ref]; {
-	case live != nil && lease.Aggregated(live):
+	case live != nil && sandbox.Aggregated(live):
 		f.Mend = leaveRulesOut
 	case strings.Contains(e.always.Reasons[ref], "already exists"):
 		f.Mend = "Add before-hook-creation to the hook's helm.sh/hook-delete-policy."

@@ -10,9 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/driftgate/driftgate/internal/lab"
-	"github.com/driftgate/driftgate/internal/lease"
 	"github.com/driftgate/driftgate/internal/object"
 	"github.com/driftgate/driftgate/internal/result"
+	"github.com/driftgate/driftgate/internal/sandbox"
 )
 
 const uninstallName = "uninstall"
@@ -70,17 +70,17 @@ func remove(ctx context.Context, s *lab.Session) error {
 	if failure != nil || err != nil {
 		return err
 	}
-	remaining, err := s.Lease.Remaining(ctx)
+	remaining, err := s.Sandbox.Remaining(ctx)
 	if err != nil {
 		return err
 	}
-	held, err := s.Lease.AwaitGone(ctx, remaining)
+	held, err := s.Sandbox.AwaitGone(ctx, remaining)
 	if err != nil || len(held) > 0 {
 		reportHeld(s, held)
 		return err
 	}
-	_, err = lease.Poll(ctx, collection, func() (_ bool, err error) {
-		remaining, err = s.Lease.Remaining(ctx)
+	_, err = sandbox.Poll(ctx, collection, func() (_ bool, err error) {
+		remaining, err = s.Sandbox.Remaining(ctx)
 		remaining = slices.DeleteFunc(remaining, func(live *unstructured.Unstructured) bool { return meantToStay(s, live) })
 		return !slices.ContainsFunc(remaining, func(live *unstructured.Unstructured) bool { return len(live.GetOwnerReferences()) > 0 }), err
 	})
@@ -103,16 +103,16 @@ func meantToStay(s *lab.Session, live *unstructured.Unstructured) bool {
 
 // reportHeld blames the objects with finalizers of their own, rather than a namespace or CRD that waits for them.
 func reportHeld(s *lab.Session, held []*unstructured.Unstructured) {
-	if culprits := slices.DeleteFunc(slices.Clone(held), func(live *unstructured.Unstructured) bool { return len(lease.PodFinalizers(live)) == 0 }); len(culprits) > 0 {
+	if culprits := slices.DeleteFunc(slices.Clone(held), func(live *unstructured.Unstructured) bool { return len(sandbox.PodFinalizers(live)) == 0 }); len(culprits) > 0 {
 		held = culprits
 	}
 	for _, live := range held {
 		ref := object.RefOf(live)
 		finalizers := strings.Join(live.GetFinalizers(), ", ")
 		ownKind := slices.ContainsFunc(s.Fresh.Manifests, func(m object.Manifest) bool {
-			return m.Ref().GroupKind == object.CRDKind && lease.DefinedKind(m.Unstructured) == ref.GroupKind
+			return m.Ref().GroupKind == object.CRDKind && sandbox.DefinedKind(m.Unstructured) == ref.GroupKind
 		})
-		if lease.Custom(ref.GroupKind) && !ownKind && !s.Lease.RealPods() {
+		if sandbox.Custom(ref.GroupKind) && !ownKind && !s.Sandbox.RealPods() {
 			s.Skip(result.NotChecked{Check: uninstallName, Object: ref.String(), Reason: fmt.Sprintf("its finalizer %s is for a controller that does not run here", finalizers)})
 			continue
 		}

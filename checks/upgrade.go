@@ -95,7 +95,7 @@ func upgradeFromBase(ctx context.Context, s *lab.Session, installer, upgrader sp
 		if p.after.Rendered[manifest.Ref()] != nil {
 			continue
 		}
-		live, err := s.Lease.Get(ctx, manifest.Unstructured)
+		live, err := s.Sandbox.Get(ctx, manifest.Unstructured)
 		if err != nil {
 			return nil, err
 		}
@@ -150,7 +150,7 @@ func (p *passage) tryRollback(ctx context.Context) (string, error) {
 	if failure != nil || err != nil {
 		return "A rollback fails too.", err
 	}
-	live, err := p.Lease.Snapshot(ctx, p.before.Manifests)
+	live, err := p.Sandbox.Snapshot(ctx, p.before.Manifests)
 	for _, manifest := range p.before.Manifests {
 		ref := manifest.Ref()
 		stated := object.Content(manifest.Unstructured)

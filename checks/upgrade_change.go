@@ -28,7 +28,7 @@ func (p *passage) describeChange() {
 		}
 		change.Objects = append(change.Objects, result.ObjectChange{
 			Object: ref.String(), Namespace: ref.Namespace, Action: action,
-			Diff: object.UnifiedDiff(forReview(before), forReview(after), &p.Lease.Secrets),
+			Diff: object.UnifiedDiff(forReview(before), forReview(after), &p.Sandbox.Secrets),
 		})
 		if causes := object.RestartCauses(before, after); len(causes) > 0 {
 			change.Restarts = append(change.Restarts, result.Restart{Object: ref.String(), Namespace: ref.Namespace, Fields: causes.Fields()})

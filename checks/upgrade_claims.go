@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/driftgate/driftgate/internal/lab"
-	"github.com/driftgate/driftgate/internal/lease"
 	"github.com/driftgate/driftgate/internal/object"
+	"github.com/driftgate/driftgate/internal/sandbox"
 )
 
 var claimSize = []string{"spec", "resources", "requests", "storage"}
@@ -22,14 +22,14 @@ var claimSize = []string{"spec", "resources", "requests", "storage"}
 func expandClaims(ctx context.Context, s *lab.Session, base lab.State) error {
 	for _, ref := range object.Sorted(base.Live) {
 		was, wanted := base.Live[ref], s.Fresh.Live[ref]
-		if s.Lease.RealPods() || ref.GroupKind != object.ClaimKind || wanted == nil {
+		if s.Sandbox.RealPods() || ref.GroupKind != object.ClaimKind || wanted == nil {
 			continue
 		}
 		from, to := sizeOf(was), sizeOf(wanted)
 		if from.Cmp(to) >= 0 {
 			continue
 		}
-		if err := recreateClaim(ctx, s.Lease, was, to); err != nil {
+		if err := recreateClaim(ctx, s.Sandbox, was, to); err != nil {
 			return fmt.Errorf("cannot expand %s: %w", ref, err)
 		}
 		s.Note(fmt.Sprintf("%s grows from %s to %s. That was simulated: it needs a storage class with allowVolumeExpansion.", ref, &from, &to))
@@ -42,8 +42,8 @@ func sizeOf(claim *unstructured.Unstructured) resource.Quantity {
 	return size
 }
 
-func recreateClaim(ctx context.Context, l *lease.Lease, claim *unstructured.Unstructured, size resource.Quantity) error {
-	client, err := l.Client(claim)
+func recreateClaim(ctx context.Context, box *sandbox.Sandbox, claim *unstructured.Unstructured, size resource.Quantity) error {
+	client, err := box.Client(claim)
 	if err != nil {
 		return err
 	}
@@ -52,10 +52,10 @@ func recreateClaim(ctx context.Context, l *lease.Lease, claim *unstructured.Unst
 	if err := unstructured.SetNestedField(grown.Object, size.String(), claimSize...); err != nil {
 		return err
 	}
-	if err := l.Delete(ctx, claim); err != nil {
+	if err := box.Delete(ctx, claim); err != nil {
 		return err
 	}
-	if _, err = client.Create(ctx, grown, metav1.CreateOptions{FieldManager: lease.Manager}); err != nil {
+	if _, err = client.Create(ctx, grown, metav1.CreateOptions{FieldManager: sandbox.Manager}); err != nil {
 		return err
 	}
 	// Creating it took every field from its owner.
@@ -64,6 +64,6 @@ func recreateClaim(ctx context.Context, l *lease.Lease, claim *unstructured.Unst
 		return err
 	}
 	patch := fmt.Appendf(nil, `{"metadata":{"managedFields":%s}}`, owners)
-	_, err = client.Patch(ctx, claim.GetName(), types.MergePatchType, patch, metav1.PatchOptions{FieldManager: lease.Manager})
+	_, err = client.Patch(ctx, claim.GetName(), types.MergePatchType, patch, metav1.PatchOptions{FieldManager: sandbox.Manager})
 	return err
 }

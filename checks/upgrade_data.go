@@ -8,9 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/driftgate/driftgate/internal/lab"
-	"github.com/driftgate/driftgate/internal/lease"
 	"github.com/driftgate/driftgate/internal/object"
 	"github.com/driftgate/driftgate/internal/result"
+	"github.com/driftgate/driftgate/internal/sandbox"
 )
 
 var upgradeDeletesData = Rule{
@@ -29,7 +29,7 @@ var contents = map[schema.GroupKind]string{
 
 // dataIn returns the live objects of a release that hold data.
 func dataIn(ctx context.Context, s *lab.Session, state lab.State) ([]*unstructured.Unstructured, error) {
-	made, err := s.Lease.Remaining(ctx)
+	made, err := s.Sandbox.Remaining(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -40,8 +40,8 @@ func dataIn(ctx context.Context, s *lab.Session, state lab.State) ([]*unstructur
 			continue
 		}
 		var claims []*unstructured.Unstructured
-		if _, err := lease.Poll(ctx, collection, func() (_ bool, err error) {
-			claims, err = s.Lease.ClaimsOf(ctx, set)
+		if _, err := sandbox.Poll(ctx, collection, func() (_ bool, err error) {
+			claims, err = s.Sandbox.ClaimsOf(ctx, set)
 			return len(claims) > 0 && len(claims[0].GetOwnerReferences()) > 0, err
 		}); err != nil {
 			return nil, err
@@ -59,8 +59,8 @@ func (p *passage) findDeletedData(ctx context.Context) error {
 			return p.after.Live[object.Ref{GroupKind: object.StatefulSetKind, Namespace: ref.Namespace, Name: object.Text(owner, "name")}] == nil
 		})
 		var deleted bool
-		if _, err := lease.Poll(ctx, collection, func() (bool, error) {
-			live, err := p.Lease.Get(ctx, was)
+		if _, err := sandbox.Poll(ctx, collection, func() (bool, error) {
+			live, err := p.Sandbox.Get(ctx, was)
 			deleted = !lab.Present(live) || live.GetUID() != was.GetUID()
 			return deleted || !orphaned, err
 		}); err != nil {

@@ -7,7 +7,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/driftgate/driftgate/internal/result"
-	"github.com/driftgate/driftgate/internal/target"
+	"github.com/driftgate/driftgate/internal/unit"
 )
 
 var version = Check{Name: "version", NeedsBase: true, Rules: []Rule{versionNotBumped}, Inspect: inspectVersion}
@@ -21,18 +21,18 @@ var versionNotBumped = Rule{
 		"nor does a chart that Argo CD takes from a path, or Flux from a source that tracks revisions.",
 }
 
-func inspectVersion(t target.Target) []result.Finding {
+func inspectVersion(t unit.Target) []result.Finding {
 	chart := t.Release.Chart
 	var f result.Finding
 	switch {
 	case t.Published:
 		f = versionNotBumped.finding(fmt.Sprintf("Version %s is already published, with other contents.", chart.Version))
-	case t.Base == nil || t.Bump == target.BumpNeedless || t.Base.Chart.Digest == chart.Digest || above(chart.Version, t.Base.Chart.Version):
+	case t.Base == nil || t.Bump == unit.BumpNeedless || t.Base.Chart.Digest == chart.Digest || above(chart.Version, t.Base.Chart.Version):
 		return nil
 	default:
 		f = versionNotBumped.finding(fmt.Sprintf("What the chart installs has changed, and its version %s is not above the base's %s.", chart.Version, t.Base.Chart.Version))
 	}
-	if t.Bump == target.BumpRequired {
+	if t.Bump == unit.BumpRequired {
 		f.Severity, f.SeverityReason = result.Error, "a release, or ct.yaml, demands a new version"
 	}
 	f.Object = "Chart/" + chart.Name

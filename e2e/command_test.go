@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/driftgate/driftgate/internal/gate"
 	"github.com/driftgate/driftgate/internal/result"
 )
 
@@ -68,7 +69,7 @@ func (c *command) output() string { return c.stderr.String() + c.stdout.String()
 // result reads what --format json printed.
 func (c *command) result() result.Result {
 	c.t.Helper()
-	r, err := result.Decode([]byte(c.stdout.String()))
+	r, err := gate.Open([]byte(c.stdout.String()))
 	if err != nil {
 		c.t.Fatalf("%v: %v\n%.6000s", c.Args[1:], err, c.output())
 	}

@@ -7,7 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/driftgate/driftgate/internal/reconcile/render"
+	"github.com/driftgate/driftgate/internal/source/render"
 )
 
 // owners are an object's managedFields, without those of the cluster's own controllers.

@@ -68,9 +68,9 @@ func helmVerdicts(t *testing.T, h helmProgram) verdicts {
 	manifests, err := object.Parse(text, "the release")
 	must(t, err)
 	// Disposable lets the lease edit objects that it did not make.
-	l := openLease(t, cluster.Access{Kubeconfig: []byte(readFile(t, h.kubeconfig)), Disposable: true})
+	box := openSandbox(t, cluster.Access{Kubeconfig: []byte(readFile(t, h.kubeconfig)), Disposable: true})
 	for _, manifest := range manifests {
-		l.Place(manifest.Unstructured, h.namespace)
+		box.Place(manifest.Unstructured, h.namespace)
 	}
-	return wholeVerdicts(t, l, catalogueTrials(t, l, h, manifests), func() error { return h.Resend(t.Context(), object.Ref{}) })
+	return wholeVerdicts(t, box, catalogueTrials(t, box, h, manifests), func() error { return h.Resend(t.Context(), object.Ref{}) })
 }

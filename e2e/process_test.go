@@ -14,7 +14,7 @@ import (
 	"github.com/creack/pty"
 
 	"github.com/driftgate/driftgate/internal/child"
-	"github.com/driftgate/driftgate/internal/lease"
+	"github.com/driftgate/driftgate/internal/sandbox"
 )
 
 // patience only keeps a broken test from hanging.
@@ -22,7 +22,7 @@ const patience = 3 * time.Minute
 
 func eventually(t *testing.T, what string, done func() bool) {
 	t.Helper()
-	if ok, _ := lease.Poll(t.Context(), patience, func() (bool, error) { return done(), nil }); !ok {
+	if ok, _ := sandbox.Poll(t.Context(), patience, func() (bool, error) { return done(), nil }); !ok {
 		t.Fatalf("gave up waiting until %s", what)
 	}
 }

@@ -15,13 +15,13 @@ import (
 	"github.com/driftgate/driftgate/internal/cluster/embedded"
 	"github.com/driftgate/driftgate/internal/edit"
 	"github.com/driftgate/driftgate/internal/lab"
-	"github.com/driftgate/driftgate/internal/lease"
 	"github.com/driftgate/driftgate/internal/object"
 	"github.com/driftgate/driftgate/internal/reconcile"
-	"github.com/driftgate/driftgate/internal/reconcile/render"
 	"github.com/driftgate/driftgate/internal/reconcile/spec"
-	"github.com/driftgate/driftgate/internal/target"
+	"github.com/driftgate/driftgate/internal/sandbox"
+	"github.com/driftgate/driftgate/internal/source/render"
 	"github.com/driftgate/driftgate/internal/trial"
+	"github.com/driftgate/driftgate/internal/unit"
 	"github.com/driftgate/driftgate/internal/worker"
 )
 
@@ -51,11 +51,11 @@ func closeSharedCluster() error {
 	return shared.cluster.Close()
 }
 
-func openLease(t *testing.T, access cluster.Access) *lease.Lease {
+func openSandbox(t *testing.T, access cluster.Access) *sandbox.Sandbox {
 	t.Helper()
-	l, err := lease.Open(lease.Options{Access: access, Pods: cluster.PodsSimulated})
+	box, err := sandbox.Open(sandbox.Options{Access: access, Pods: cluster.PodsSimulated})
 	must(t, err)
-	return l
+	return box
 }
 
 var namespaces int
@@ -67,16 +67,16 @@ func install(t *testing.T, dir, specText string) *lab.Session {
 	namespaces++
 	under, err := spec.Parse(specText)
 	must(t, err)
-	release, err := render.Load(target.Release{
-		Name: "web", Namespace: fmt.Sprint("test-", namespaces), Chart: target.Chart{Name: "web", Version: "1.0.0", Dir: dir},
+	release, err := render.Load(unit.Release{
+		Name: "web", Namespace: fmt.Sprint("test-", namespaces), Chart: unit.Chart{Name: "web", Version: "1.0.0", Dir: dir},
 	})
 	must(t, err)
-	l := openLease(t, sharedAccess(t))
-	t.Cleanup(func() { must(t, l.Reset(context.Background())) })
+	box := openSandbox(t, sharedAccess(t))
+	t.Cleanup(func() { must(t, box.Reset(context.Background())) })
 	s := &lab.Session{
-		Job: lab.Job{Spec: under}, Lease: l, Release: release,
-		NewReconciler: func(s spec.Spec) (reconcile.Reconciler, error) { return worker.NewReconciler(l, s) },
-		Render:        func(ctx context.Context, in render.Input) (render.Output, error) { return render.Offline(ctx, l, in) },
+		Job: lab.Job{Spec: under}, Sandbox: box, Release: release,
+		NewReconciler: func(s spec.Spec) (reconcile.Reconciler, error) { return worker.NewReconciler(box, s) },
+		Render:        func(ctx context.Context, in render.Input) (render.Output, error) { return render.Offline(ctx, box, in) },
 	}
 	s.Reconciler, s.Fresh, err = s.Install(t.Context(), release, under)
 	must(t, err)
@@ -84,18 +84,18 @@ func install(t *testing.T, dir, specText string) *lab.Session {
 }
 
 // catalogueTrials returns the catalogue's trials on these installed objects, not yet run.
-func catalogueTrials(t *testing.T, l *lease.Lease, r reconcile.Reconciler, manifests []object.Manifest) []*trial.Trial {
+func catalogueTrials(t *testing.T, box *sandbox.Sandbox, r reconcile.Reconciler, manifests []object.Manifest) []*trial.Trial {
 	t.Helper()
 	var trials []*trial.Trial
 	for _, manifest := range manifests {
 		if manifest.FromCRDFolder() {
 			continue
 		}
-		live, err := l.Settled(t.Context(), manifest.Unstructured)
+		live, err := box.Settled(t.Context(), manifest.Unstructured)
 		must(t, err)
-		subject, err := trial.NewSubject(l, r, manifest.Unstructured, live)
+		subject, err := trial.NewSubject(box, r, manifest.Unstructured, live)
 		must(t, err)
-		for _, e := range edit.For(edit.Subject{Live: live, Desired: manifest.Unstructured, Custom: lease.Custom(manifest.Ref().GroupKind)}) {
+		for _, e := range edit.For(edit.Subject{Live: live, Desired: manifest.Unstructured, Custom: sandbox.Custom(manifest.Ref().GroupKind)}) {
 			trials = append(trials, &trial.Trial{Subject: subject, Edit: e})
 		}
 	}

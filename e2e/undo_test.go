@@ -10,8 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/driftgate/driftgate/internal/lease"
 	"github.com/driftgate/driftgate/internal/object"
+	"github.com/driftgate/driftgate/internal/sandbox"
 	"github.com/driftgate/driftgate/internal/trial"
 )
 
@@ -21,8 +21,8 @@ func TestEveryEditIsRefusedOrUndoneExactly(t *testing.T) {
 			w := newWorkspace(t).chart("web", validObjects(t, rand.New(rand.NewPCG(uint64(seed), 1))))
 			s := install(t, w.path("web"), spec)
 			made := 0
-			for _, tr := range catalogueTrials(t, s.Lease, s.Reconciler, s.Fresh.Manifests) {
-				before, err := s.Lease.Get(t.Context(), tr.Subject.Desired)
+			for _, tr := range catalogueTrials(t, s.Sandbox, s.Reconciler, s.Fresh.Manifests) {
+				before, err := s.Sandbox.Get(t.Context(), tr.Subject.Desired)
 				must(t, err)
 				_, err = tr.Subject.Try(t.Context(), tr.Edit, false)
 				if _, refused := errors.AsType[*trial.RefusedError](err); !refused {
@@ -30,7 +30,7 @@ func TestEveryEditIsRefusedOrUndoneExactly(t *testing.T) {
 					made++
 				}
 				must(t, tr.Subject.Restore(t.Context()))
-				after, err := s.Lease.Get(t.Context(), tr.Subject.Desired)
+				after, err := s.Sandbox.Get(t.Context(), tr.Subject.Desired)
 				must(t, err)
 				wantUndone(t, tr, before, after)
 			}
@@ -59,14 +59,14 @@ func validObjects(t *testing.T, random *rand.Rand) string {
 	t.Helper()
 	samples, err := object.Parse(readFile(t, repositoryRoot+"/internal/edit/testdata/objects.yaml"), "objects.yaml")
 	must(t, err)
-	l := openLease(t, sharedAccess(t))
+	box := openSandbox(t, sharedAccess(t))
 	var template string
 	for _, sample := range samples {
 		obj := sample.Unstructured
 		obj.SetNamespace("")
 		object.Untrack(obj)
 		for range 8 {
-			if smaller := obj.DeepCopy(); dropField(random, smaller.Object) && smaller.GetName() != "" && accepted(t, l, smaller) {
+			if smaller := obj.DeepCopy(); dropField(random, smaller.Object) && smaller.GetName() != "" && accepted(t, box, smaller) {
 				obj = smaller
 			}
 		}
@@ -77,10 +77,10 @@ func validObjects(t *testing.T, random *rand.Rand) string {
 	return template
 }
 
-func accepted(t *testing.T, l *lease.Lease, obj *unstructured.Unstructured) bool {
+func accepted(t *testing.T, box *sandbox.Sandbox, obj *unstructured.Unstructured) bool {
 	obj = obj.DeepCopy()
-	l.Place(obj, metav1.NamespaceDefault)
-	client, err := l.Client(obj)
+	box.Place(obj, metav1.NamespaceDefault)
+	client, err := box.Client(obj)
 	if err == nil {
 		_, err = client.Create(t.Context(), obj, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 	}

@@ -4,10 +4,10 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/driftgate/driftgate/internal/lease"
 	"github.com/driftgate/driftgate/internal/object"
-	"github.com/driftgate/driftgate/internal/reconcile/render"
 	"github.com/driftgate/driftgate/internal/result"
+	"github.com/driftgate/driftgate/internal/sandbox"
+	"github.com/driftgate/driftgate/internal/source/render"
 	"github.com/driftgate/driftgate/internal/trial"
 )
 
@@ -21,7 +21,7 @@ func TestAShortTrialAgreesWithAWholeUpgrade(t *testing.T) {
 	for _, spec := range []string{"helm3", "helm4"} {
 		t.Run(spec, func(t *testing.T) {
 			s := install(t, driftChartWithLookup(t).path("chart"), spec)
-			trials := catalogueTrials(t, s.Lease, s.Reconciler, s.Fresh.Manifests)
+			trials := catalogueTrials(t, s.Sandbox, s.Reconciler, s.Fresh.Manifests)
 			must(t, trial.Run(t.Context(), trials, false))
 			short := verdicts{}
 			for _, tr := range trials {
@@ -30,7 +30,7 @@ func TestAShortTrialAgreesWithAWholeUpgrade(t *testing.T) {
 				}
 			}
 			wantEqual(t, "the edit that lookup keeps", short["secret-change on Secret/app"], result.Survived)
-			wantEqual(t, "short verdicts", short, wholeVerdicts(t, s.Lease, trials, func() error {
+			wantEqual(t, "short verdicts", short, wholeVerdicts(t, s.Sandbox, trials, func() error {
 				return s.Reconciler.Upgrade(t.Context(), render.Input{Release: s.Release})
 			}))
 		})
@@ -38,7 +38,7 @@ func TestAShortTrialAgreesWithAWholeUpgrade(t *testing.T) {
 }
 
 // wholeVerdicts makes each edit, upgrades the whole release, and judges by the plain meaning of the verdicts.
-func wholeVerdicts(t *testing.T, l *lease.Lease, trials []*trial.Trial, upgrade func() error) verdicts {
+func wholeVerdicts(t *testing.T, box *sandbox.Sandbox, trials []*trial.Trial, upgrade func() error) verdicts {
 	t.Helper()
 	found := verdicts{}
 	for _, tr := range trials {
@@ -47,20 +47,20 @@ func wholeVerdicts(t *testing.T, l *lease.Lease, trials []*trial.Trial, upgrade 
 			continue
 		}
 		must(t, err)
-		found[trialName(tr.Edit)] = wholeVerdict(t, l, tr.Subject, upgrade)
+		found[trialName(tr.Edit)] = wholeVerdict(t, box, tr.Subject, upgrade)
 		must(t, tr.Subject.Restore(t.Context()))
 	}
 	return found
 }
 
-func wholeVerdict(t *testing.T, l *lease.Lease, s *trial.Subject, upgrade func() error) result.Verdict {
+func wholeVerdict(t *testing.T, box *sandbox.Sandbox, s *trial.Subject, upgrade func() error) result.Verdict {
 	t.Helper()
 	var failure error
 	for range 3 {
 		before := s.Live
 		failure = upgrade()
 		var err error
-		s.Live, err = l.Get(t.Context(), s.Desired)
+		s.Live, err = box.Get(t.Context(), s.Desired)
 		must(t, err)
 		if failure == nil || len(object.Diff(before, s.Live)) == 0 {
 			break

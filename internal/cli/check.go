@@ -10,10 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/driftgate/driftgate/internal/discover"
+	"github.com/driftgate/driftgate/internal/gate"
 	"github.com/driftgate/driftgate/internal/result"
 	"github.com/driftgate/driftgate/internal/runner"
-	"github.com/driftgate/driftgate/internal/target"
-	"github.com/driftgate/driftgate/internal/target/discover"
+	"github.com/driftgate/driftgate/internal/unit"
 )
 
 func (a *app) checkCommand() *cobra.Command {
@@ -117,11 +118,11 @@ func stamp(r *result.Result, found discover.Found, shard *result.Shard, clusterK
 	for _, skipped := range found.Skipped {
 		r.Notes = append(r.Notes, fmt.Sprintf("Not checked: %s (%s): %s.", skipped.Name, skipped.Path, strings.TrimSuffix(skipped.Reason, ".")))
 	}
-	r.Decide()
+	gate.Decide(r)
 }
 
 // named keeps the plans with these names, or all if there are none.
-func named(plans []target.Plan, names []string) ([]target.Plan, error) {
+func named(plans []unit.Plan, names []string) ([]unit.Plan, error) {
 	var known []string
 	for _, plan := range plans {
 		known = append(known, plan.Name)
@@ -131,5 +132,5 @@ func named(plans []target.Plan, names []string) ([]target.Plan, error) {
 			return nil, fmt.Errorf("--target %q is not among the targets (%s); with --base, add --all for one that did not change", name, strings.Join(known, ", "))
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(plans), func(plan target.Plan) bool { return len(names) > 0 && !slices.Contains(names, plan.Name) }), nil
+	return slices.DeleteFunc(slices.Clone(plans), func(plan unit.Plan) bool { return len(names) > 0 && !slices.Contains(names, plan.Name) }), nil
 }

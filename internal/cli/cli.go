@@ -14,21 +14,12 @@ import (
 
 	"github.com/driftgate/driftgate/internal/child"
 	"github.com/driftgate/driftgate/internal/cluster/embedded/controlplane"
+	"github.com/driftgate/driftgate/internal/gate"
 	"github.com/driftgate/driftgate/internal/report"
 	"github.com/driftgate/driftgate/internal/result"
-	"github.com/driftgate/driftgate/internal/target"
+	"github.com/driftgate/driftgate/internal/unit"
 	"github.com/driftgate/driftgate/internal/worker"
 )
-
-// The exit codes.
-const (
-	exitPassed     = 0
-	exitFailed     = 1
-	exitUsage      = 2
-	exitIncomplete = 3
-)
-
-var exitCodes = map[result.Outcome]int{result.Passed: exitPassed, result.Failed: exitFailed, result.Incomplete: exitIncomplete}
 
 var roles = map[child.Role]func() int{child.ControlPlane: controlplane.Main, child.Worker: worker.Main}
 
@@ -63,14 +54,14 @@ func Main(args []string, stdout, stderr io.Writer) int {
 		_, _ = fmt.Fprintln(stderr, "driftgate:", report.Plain(err.Error()))
 	}
 	switch {
-	case errors.As(err, &couldNotRun{}) || errors.Is(err, target.ErrUnavailable):
-		return exitIncomplete
+	case errors.As(err, &couldNotRun{}) || errors.Is(err, unit.ErrUnavailable):
+		return gate.ExitIncomplete
 	case err != nil:
-		return exitUsage
+		return gate.ExitUsage
 	case a.result != nil:
-		return exitCodes[a.result.Outcome]
+		return gate.ExitCode(a.result.Outcome)
 	}
-	return exitPassed
+	return gate.ExitPassed
 }
 
 func (a *app) execute(ctx context.Context, args []string) error {

@@ -15,11 +15,11 @@ import (
 
 	"github.com/driftgate/driftgate/checks"
 	"github.com/driftgate/driftgate/internal/config"
+	"github.com/driftgate/driftgate/internal/discover"
 	"github.com/driftgate/driftgate/internal/edit"
 	"github.com/driftgate/driftgate/internal/reconcile/spec"
 	"github.com/driftgate/driftgate/internal/result"
 	"github.com/driftgate/driftgate/internal/runner"
-	"github.com/driftgate/driftgate/internal/target/discover"
 )
 
 var failOnLevels = []string{string(result.FailOnError), string(result.FailOnWarning), string(result.FailNever)}

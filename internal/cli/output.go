@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/driftgate/driftgate/internal/gate"
 	"github.com/driftgate/driftgate/internal/report"
 	"github.com/driftgate/driftgate/internal/result"
 )
@@ -52,7 +53,7 @@ func (a *app) finish(r result.Result, f outputFlags) error {
 		format, file, _ := strings.Cut(entry, "=")
 		if err := report.WriteFile(file, format, r, report.Options{Verbose: f.verbose}); err != nil {
 			failures, r.Errors = append(failures, err), append(r.Errors, err.Error())
-			r.Decide()
+			gate.Decide(&r)
 		}
 	}
 	color := terminalWidth(a.stdout) > 0 && os.Getenv("NO_COLOR") == ""

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/driftgate/driftgate/internal/gate"
 	"github.com/driftgate/driftgate/internal/github"
 	"github.com/driftgate/driftgate/internal/result"
 )
@@ -51,13 +52,13 @@ func mergeFiles(files []string) (result.Result, error) {
 		if err != nil {
 			return result.Result{}, err
 		}
-		saved, err := result.Decode(data)
+		saved, err := gate.Open(data)
 		if err != nil {
 			return result.Result{}, fmt.Errorf("%s: %w", file, err)
 		}
 		results = append(results, saved)
 	}
-	return result.Merge(results...), nil
+	return gate.Merge(results...), nil
 }
 
 func orCouldNotRun(err error) error {

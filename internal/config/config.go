@@ -9,7 +9,7 @@ import (
 
 	"github.com/driftgate/driftgate/internal/edit"
 	"github.com/driftgate/driftgate/internal/result"
-	"github.com/driftgate/driftgate/internal/target"
+	"github.com/driftgate/driftgate/internal/unit"
 )
 
 // FileName is the usual name of the file. The same with .yml works too.
@@ -76,7 +76,7 @@ type Flux struct {
 
 // ArgoCD holds Application settings for charts that have no Application in the repository.
 type ArgoCD struct {
-	IgnoreDifferences []target.IgnoreDifference `json:"ignoreDifferences"`
+	IgnoreDifferences []unit.IgnoreDifference `json:"ignoreDifferences"`
 }
 
 // Find looks for the file in dir and in its parents, up to the root of the git repository.

@@ -13,7 +13,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/driftgate/driftgate/internal/target/values"
+	"github.com/driftgate/driftgate/internal/source/values"
 )
 
 // Load reads and validates a file. Its error has one line for each mistake: file, line, cause and mend.

@@ -8,8 +8,8 @@ import (
 	"github.com/Masterminds/semver/v3"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/driftgate/driftgate/internal/target"
-	"github.com/driftgate/driftgate/internal/target/values"
+	"github.com/driftgate/driftgate/internal/source/values"
+	"github.com/driftgate/driftgate/internal/unit"
 )
 
 const maxReleaseName = 53
@@ -30,7 +30,7 @@ func (r *reader) targets(c Config) {
 			at+".releaseName", "use up to %d lower-case letters, digits, dots and dashes", maxReleaseName)
 		each(at+".reconcilers", t.Reconcilers, r.spec)
 		each(at+".set", t.Set, func(at, assignment string) {
-			err := values.CheckOverrides(target.Overrides{Values: []string{assignment}})
+			err := values.CheckOverrides(unit.Overrides{Values: []string{assignment}})
 			r.require(err == nil, at, "%v", err)
 		})
 		r.prerequisites(at+".prerequisites", t.Prerequisites, c.Prerequisites)

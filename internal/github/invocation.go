@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/driftgate/driftgate/internal/gate"
 	"github.com/driftgate/driftgate/internal/result"
 )
 
@@ -26,7 +27,7 @@ type Invocation struct {
 func (inv Invocation) Stamp(r *result.Result) {
 	r.Notes = append(r.Notes, inv.Notes...)
 	r.Commit = cmp.Or(r.Commit, inv.Commit)
-	r.Decide()
+	gate.Decide(r)
 }
 
 // plan is the flags that depend on the event as well as on the inputs.

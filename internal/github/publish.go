@@ -10,6 +10,7 @@ import (
 
 	"github.com/sethvargo/go-githubactions"
 
+	"github.com/driftgate/driftgate/internal/gate"
 	"github.com/driftgate/driftgate/internal/report"
 	"github.com/driftgate/driftgate/internal/result"
 )
@@ -35,7 +36,7 @@ func (r *Run) Publish(ctx context.Context, res result.Result) error {
 	if r.event.hasPull() {
 		res.Commit = r.event.commit()
 	}
-	res.Decide()
+	gate.Decide(&res)
 	r.annotate(res)
 	err := errors.Join(r.saveReports(res), r.setCounts(res), r.summarise(res))
 	// A cancelled run has usually been replaced by a newer one.

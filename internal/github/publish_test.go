@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/driftgate/driftgate/internal/gate"
 	"github.com/driftgate/driftgate/internal/result"
 )
 
@@ -129,7 +130,7 @@ func TestAHugeDiffIsCutInTheCommentAndWholeInTheFiles(t *testing.T) {
 	if len(read(t, j.env["GITHUB_STEP_SUMMARY"])) > 1<<20 || len(read(t, outputs["markdown-file"])) < 5e6 {
 		t.Error("the summary is too long, or the file too short")
 	}
-	if saved, err := result.Decode([]byte(read(t, outputs["json-file"]))); err != nil || saved.Commit != headSHA || outputs["outcome"] != "failed" || outputs["errors"] != "1" {
+	if saved, err := gate.Open([]byte(read(t, outputs["json-file"]))); err != nil || saved.Commit != headSHA || outputs["outcome"] != "failed" || outputs["errors"] != "1" {
 		t.Error(outputs, err)
 	}
 }

@@ -9,10 +9,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/driftgate/driftgate/internal/lease"
-	"github.com/driftgate/driftgate/internal/locate"
 	"github.com/driftgate/driftgate/internal/object"
 	"github.com/driftgate/driftgate/internal/result"
+	"github.com/driftgate/driftgate/internal/sandbox"
+	"github.com/driftgate/driftgate/internal/source/locate"
 )
 
 // Failure is an action that failed because of the chart.
@@ -44,12 +44,12 @@ func (s *Session) ChartRef() object.Ref {
 
 // Attempt runs a reconciler's action, and returns its error as a *Failure unless the cluster was at fault.
 func (s *Session) Attempt(action func() error) error {
-	s.Lease.TakeRefusals()
+	s.Sandbox.TakeRefusals()
 	err := action()
-	if fault := s.Lease.Fault(); fault != nil || err == nil {
+	if fault := s.Sandbox.Fault(); fault != nil || err == nil {
 		return fault
 	}
-	reasons := s.Lease.TakeRefusals()
+	reasons := s.Sandbox.TakeRefusals()
 	for ref, reason := range reasons {
 		if strings.HasPrefix(ref.Name, "sh.helm.release.") || ref.Name == "" {
 			delete(reasons, ref)
@@ -58,14 +58,14 @@ func (s *Session) Attempt(action func() error) error {
 	}
 	addNotReady(err, reasons)
 	if len(reasons) == 0 {
-		reasons[s.ChartRef()] = s.Lease.Shorten(err.Error())
+		reasons[s.ChartRef()] = s.Sandbox.Shorten(err.Error())
 	}
 	return &Failure{Reasons: reasons, Text: err.Error()}
 }
 
 func addNotReady(err error, reasons map[object.Ref]string) {
 	switch err := err.(type) { //nolint:errorlint // It walks the whole tree; errors.As stops at the first.
-	case *lease.NotReadyError:
+	case *sandbox.NotReadyError:
 		reasons[err.Ref] = "not ready: " + err.Reason
 	case interface{ Unwrap() error }:
 		addNotReady(err.Unwrap(), reasons)

@@ -9,10 +9,10 @@ import (
 
 // Finish returns the report, with every text that may quote the chart or the server cleared of secrets.
 func (s *Session) Finish() Report {
-	if s.Lease == nil {
+	if s.Sandbox == nil {
 		return s.Report
 	}
-	scrub := s.Lease.Secrets.Scrub
+	scrub := s.Sandbox.Secrets.Scrub
 	command := shellescape.QuoteCommand(slices.Concat([]string{"driftgate"}, s.Target.ReplayArgs, []string{"--reconciler", s.Spec.Text}))
 	for i := range s.Findings {
 		f := &s.Findings[i]

@@ -7,12 +7,12 @@ import (
 	"github.com/driftgate/driftgate/internal/edit"
 	"github.com/driftgate/driftgate/internal/reconcile/spec"
 	"github.com/driftgate/driftgate/internal/result"
-	"github.com/driftgate/driftgate/internal/target"
+	"github.com/driftgate/driftgate/internal/unit"
 )
 
 // Job is one target under one reconciler.
 type Job struct {
-	Target target.Target
+	Target unit.Target
 	Spec   spec.Spec
 	// InstalledBy is the reconciler that installed the base, if another one did.
 	InstalledBy *spec.Spec

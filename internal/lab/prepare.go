@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/driftgate/driftgate/internal/lease"
 	"github.com/driftgate/driftgate/internal/object"
 	"github.com/driftgate/driftgate/internal/reconcile/postrender"
-	"github.com/driftgate/driftgate/internal/reconcile/render"
 	"github.com/driftgate/driftgate/internal/reconcile/spec"
-	"github.com/driftgate/driftgate/internal/target"
+	"github.com/driftgate/driftgate/internal/sandbox"
+	"github.com/driftgate/driftgate/internal/source/render"
+	"github.com/driftgate/driftgate/internal/unit"
 )
 
 // A stand-in CRD can switch on templates that need further ones, but not for long.
@@ -22,15 +22,15 @@ const standInRounds = 3
 // A chart that does not render gets only its namespace; the install then says what is wrong.
 // afresh is false before an upgrade.
 func (s *Session) Prepare(ctx context.Context, in render.Input, under spec.Spec, afresh bool) error {
-	s.Lease.Secrets.Add(in.Secrets...)
+	s.Sandbox.Secrets.Add(in.Secrets...)
 	if values, err := in.Values(); err == nil {
-		s.Lease.Secrets.LearnValues(values)
+		s.Sandbox.Secrets.LearnValues(values)
 	}
 	crds, _ := in.CRDs()
 	var output render.Output
 	for range standInRounds {
 		output, _ = s.Render(ctx, in)
-		made, err := s.Lease.SupplyCRDs(ctx, slices.Concat(crds, output.All()))
+		made, err := s.Sandbox.SupplyCRDs(ctx, slices.Concat(crds, output.All()))
 		if err != nil {
 			return err
 		}
@@ -53,10 +53,10 @@ func (s *Session) Prepare(ctx context.Context, in render.Input, under spec.Spec,
 	if err := s.ownNamespace(ctx, in, output, under, afresh); err != nil {
 		return err
 	}
-	if err := s.Lease.Prepare(ctx, slices.Concat(crds, output.All()), further...); err != nil {
+	if err := s.Sandbox.Prepare(ctx, slices.Concat(crds, output.All()), further...); err != nil {
 		return err
 	}
-	return s.Lease.AwaitServiceAccounts(ctx, output.All())
+	return s.Sandbox.AwaitServiceAccounts(ctx, output.All())
 }
 
 // postRenderedNamespaces are those that a HelmRelease's patches move objects to.
@@ -88,7 +88,7 @@ func (s *Session) ownNamespace(ctx context.Context, in render.Input, output rend
 		if manifest.Ref() == (object.Ref{GroupKind: object.NamespaceKind, Name: in.Namespace}) {
 			if afresh && len(s.Target.Prerequisites) == 0 {
 				// The other version may not render it, and so have been given a plain one.
-				if err := s.Lease.DropNamespace(ctx, in.Namespace); err != nil {
+				if err := s.Sandbox.DropNamespace(ctx, in.Namespace); err != nil {
 					return err
 				}
 			}
@@ -96,7 +96,7 @@ func (s *Session) ownNamespace(ctx context.Context, in render.Input, output rend
 			if under.Name != spec.ArgoCD {
 				object.MarkForHelm(namespace, in.Name, in.Namespace)
 			}
-			return s.Lease.EnsureNamespace(ctx, namespace, false)
+			return s.Sandbox.EnsureNamespace(ctx, namespace, false)
 		}
 	}
 	return nil
@@ -106,14 +106,14 @@ func (s *Session) ownNamespace(ctx context.Context, in render.Input, output rend
 func (s *Session) noteSimulation(output render.Output) {
 	var standIns []string
 	for _, manifest := range output.All() {
-		if kind := manifest.Ref().GroupKind; s.Lease.StandsIn(kind) && !slices.Contains(standIns, kind.Kind) {
+		if kind := manifest.Ref().GroupKind; s.Sandbox.StandsIn(kind) && !slices.Contains(standIns, kind.Kind) {
 			standIns = append(standIns, kind.Kind)
 		}
 	}
 	if slices.Sort(standIns); len(standIns) > 0 {
 		s.Note("No CRD was supplied for " + strings.Join(standIns, ", ") + ", so verdicts on them are approximate; --crds supplies one.")
 	}
-	if s.Lease.RealPods() {
+	if s.Sandbox.RealPods() {
 		return
 	}
 	has := func(manifests []object.Manifest, kinds ...string) bool {
@@ -130,24 +130,24 @@ func (s *Session) noteSimulation(output render.Output) {
 	}
 }
 
-// InstallPrerequisites installs what the target needs first. It stays for the whole lease.
+// InstallPrerequisites installs what the target needs first. It stays for the whole sandbox.
 func (s *Session) InstallPrerequisites(ctx context.Context) error {
 	for _, prerequisite := range s.Target.Prerequisites {
 		if err := s.installPrerequisite(ctx, prerequisite); err != nil {
-			return fmt.Errorf("the prerequisite %s cannot be installed: %s", prerequisite.Name, s.Lease.Shorten(err.Error()))
+			return fmt.Errorf("the prerequisite %s cannot be installed: %s", prerequisite.Name, s.Sandbox.Shorten(err.Error()))
 		}
-		s.Lease.KeepAsFixtures()
+		s.Sandbox.Pin()
 	}
 	return nil
 }
 
-func (s *Session) installPrerequisite(ctx context.Context, prerequisite target.Prerequisite) error {
+func (s *Session) installPrerequisite(ctx context.Context, prerequisite unit.Prerequisite) error {
 	if prerequisite.Release == nil {
 		manifests, err := object.Parse(prerequisite.Manifest, prerequisite.Name)
 		if err != nil {
 			return err
 		}
-		return s.Lease.Apply(ctx, manifests, s.Release.Namespace)
+		return s.Sandbox.Apply(ctx, manifests, s.Release.Namespace)
 	}
 	release, err := render.Load(*prerequisite.Release)
 	if err != nil {
@@ -169,8 +169,8 @@ func (s *Session) installPrerequisite(ctx context.Context, prerequisite target.P
 	if err := r.Install(ctx, in); err != nil {
 		return err
 	}
-	lease.AwaitPolicies(r.Manifests())
-	return s.Lease.AwaitReady(ctx, object.Objects(r.Manifests()))
+	sandbox.AwaitPolicies(r.Manifests())
+	return s.Sandbox.AwaitReady(ctx, object.Objects(r.Manifests()))
 }
 
 // WithRevision returns a chart version as Flux rewrites it for a commit or a digest.

@@ -7,12 +7,12 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/driftgate/driftgate/internal/lease"
 	"github.com/driftgate/driftgate/internal/object"
 	"github.com/driftgate/driftgate/internal/reconcile"
-	"github.com/driftgate/driftgate/internal/reconcile/render"
 	"github.com/driftgate/driftgate/internal/reconcile/spec"
 	"github.com/driftgate/driftgate/internal/result"
+	"github.com/driftgate/driftgate/internal/sandbox"
+	"github.com/driftgate/driftgate/internal/source/render"
 	"github.com/driftgate/driftgate/internal/trial"
 )
 
@@ -20,7 +20,7 @@ import (
 type Session struct {
 	Job
 	Report
-	Lease *lease.Lease
+	Sandbox *sandbox.Sandbox
 	// NewReconciler makes a reconciler that has installed nothing yet.
 	NewReconciler func(spec.Spec) (reconcile.Reconciler, error)
 	// Render is render.Offline under the worker's time limit.
@@ -80,7 +80,7 @@ func (s *Session) Install(ctx context.Context, release *render.Release, under sp
 	if err != nil {
 		return nil, State{}, err
 	}
-	if err := s.Lease.Reset(ctx); err != nil {
+	if err := s.Sandbox.Reset(ctx); err != nil {
 		return nil, State{}, err
 	}
 	in := s.Input(release, under)
@@ -89,7 +89,7 @@ func (s *Session) Install(ctx context.Context, release *render.Release, under sp
 	}
 	state, err := s.act(ctx, r, func() error { return r.Install(ctx, in) })
 	if err == nil {
-		lease.AwaitPolicies(state.Manifests)
+		sandbox.AwaitPolicies(state.Manifests)
 	}
 	return r, state, err
 }
@@ -99,7 +99,7 @@ func (s *Session) Upgrade(ctx context.Context, r reconcile.Reconciler, in render
 	return s.act(ctx, r, func() error {
 		const attempts = 5
 		err := r.Upgrade(ctx, in)
-		for attempt := 1; attempt < attempts && lease.LostRace(err); attempt++ {
+		for attempt := 1; attempt < attempts && sandbox.LostRace(err); attempt++ {
 			err = r.Upgrade(ctx, in)
 		}
 		return err
@@ -111,10 +111,10 @@ func (s *Session) act(ctx context.Context, r reconcile.Reconciler, action func()
 		if err := action(); err != nil {
 			return err
 		}
-		return s.Lease.AwaitReady(ctx, object.Objects(r.Manifests()))
+		return s.Sandbox.AwaitReady(ctx, object.Objects(r.Manifests()))
 	})
 	state, err := s.Look(ctx, r)
-	if err := errors.Join(s.Lease.Fault(), ctx.Err()); err != nil {
+	if err := errors.Join(s.Sandbox.Fault(), ctx.Err()); err != nil {
 		return state, err
 	}
 	if err != nil {
@@ -131,7 +131,7 @@ func (s *Session) Look(ctx context.Context, r reconcile.Reconciler) (State, erro
 	}
 	s.noteSources(state.Manifests)
 	var err error
-	state.Live, err = s.Lease.Snapshot(ctx, state.Manifests)
+	state.Live, err = s.Sandbox.Snapshot(ctx, state.Manifests)
 	return state, err
 }
 
@@ -167,7 +167,7 @@ func (s *Session) Found(rule string, ref object.Ref) bool {
 
 // Excerpt shows changes to an object, with secrets masked.
 func (s *Session) Excerpt(ref object.Ref, changes object.Changes) string {
-	return changes.Excerpt(ref, &s.Lease.Secrets)
+	return changes.Excerpt(ref, &s.Sandbox.Secrets)
 }
 
 // Skip records something that could not be judged.

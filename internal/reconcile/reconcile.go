@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/driftgate/driftgate/internal/object"
-	"github.com/driftgate/driftgate/internal/reconcile/render"
+	"github.com/driftgate/driftgate/internal/source/render"
 )
 
 // Reconciler manages one release in a leased cluster. Its methods that take a Ref may run

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftgate/driftgate/internal/gate"
 	"github.com/driftgate/driftgate/internal/result"
 )
 
@@ -176,7 +177,7 @@ func (d digest) standings() []standing {
 	}
 	standings := collect(d.Targets, func(t result.Target) standing {
 		alone := result.Result{FailOn: d.FailOn, Targets: []result.Target{t}}
-		return standing{d.FailOn.Outcome(t), describe(t), newDigest(alone, brief).tally()}
+		return standing{gate.Outcome(d.FailOn, t), describe(t), newDigest(alone, brief).tally()}
 	})
 	slices.SortStableFunc(standings, func(a, b standing) int { return cmp.Compare(a.outcome, b.outcome) })
 	return standings

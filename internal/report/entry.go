@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftgate/driftgate/internal/gate"
 	"github.com/driftgate/driftgate/internal/result"
 )
 
@@ -27,7 +28,7 @@ func (d digest) entries(state result.State) []entry {
 }
 
 // worthAMark leaves out drift warnings, which no line of a chart causes, unless they gate.
-func (d digest) worthAMark(e entry) bool { return e.isFault() || d.FailOn.Gates(e.Finding) }
+func (d digest) worthAMark(e entry) bool { return e.isFault() || gate.Fails(d.FailOn, e.Finding) }
 
 func plainPassages(place string, passages []passage) string {
 	return Plain(join("\n", place, join("\n", collect(passages, func(p passage) string { return join(": ", p.label, p.text) })...)))
@@ -64,6 +65,6 @@ func Annotations(r result.Result) []Annotation {
 	})
 	return collect(marks, func(same []entry) Annotation {
 		e := same[0]
-		return Annotation{Gates: r.FailOn.Gates(e.Finding), Title: e.title, Message: e.body, File: e.File, Line: e.Line}
+		return Annotation{Gates: gate.Fails(r.FailOn, e.Finding), Title: e.title, Message: e.body, File: e.File, Line: e.Line}
 	})
 }

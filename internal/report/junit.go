@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftgate/driftgate/internal/gate"
 	"github.com/driftgate/driftgate/internal/result"
 )
 
@@ -64,11 +65,11 @@ func renderJUnit(r result.Result, _ Options) ([]byte, error) {
 func junitCases(r result.Result, t result.Target) []junitCase {
 	d := newDigest(result.Result{FailOn: r.FailOn, Rules: r.Rules, Targets: []result.Target{t}}, brief)
 	cases := collect(d.blockers(), junitError)
-	if d.FailOn.Outcome(t) == result.Passed && len(t.Checks) > 0 {
+	if gate.Outcome(d.FailOn, t) == result.Passed && len(t.Checks) > 0 {
 		cases = append(cases, junitCase{Name: Plain(join(" under ", strings.Join(t.Checks, ", "), strings.Join(t.Reconcilers, ", ")))})
 	}
 	for _, e := range slices.Concat(d.entries(result.New), d.entries(result.Existing), d.entries(result.Waived)) {
-		if r.FailOn.Gates(e.Finding) {
+		if gate.Fails(r.FailOn, e.Finding) {
 			cases = append(cases, junitCase{Name: e.title, Failure: &junitMessage{Plain(e.Message), e.body}})
 		} else {
 			reason := join(": ", fmt.Sprintf("%s %s, does not gate", e.State, e.Severity), e.WaiverReason)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mitchellh/go-wordwrap"
 
+	"github.com/driftgate/driftgate/internal/gate"
 	"github.com/driftgate/driftgate/internal/result"
 )
 
@@ -173,7 +174,7 @@ func (m markdownReport) drift() section {
 		blocks = []string{"Each edit was undone."}
 	}
 	title := m.driftTitle(drift)
-	if len(causes) > 0 && m.FailOn.Gates(causes[0][0].Finding) {
+	if len(causes) > 0 && gate.Fails(m.FailOn, causes[0][0].Finding) {
 		return section{ofFaults, title, false, blocks}
 	}
 	return section{ofDrift, title, true, blocks}

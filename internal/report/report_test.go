@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/driftgate/driftgate/internal/gate"
 	"github.com/driftgate/driftgate/internal/result"
 )
 
@@ -57,8 +58,8 @@ func TestWhatGatesIsToldInEveryFormat(t *testing.T) {
 		}
 	}
 	wary.FailOn = result.FailOnWarning
-	strict.Decide()
-	wary.Decide()
+	gate.Decide(&strict)
+	gate.Decide(&wary)
 	for want, r := range map[string]result.Result{"Duplicate value": strict, "--force-conflicts": wary, "the chart needs values": incomplete(), "shard 2 of 2": incomplete()} {
 		for _, format := range Formats() {
 			if !strings.Contains(strings.Join(strings.Fields(rendered(t, format, r, Options{})), " "), want) {

@@ -11,6 +11,7 @@ import (
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/renderer/html"
 
+	"github.com/driftgate/driftgate/internal/gate"
 	"github.com/driftgate/driftgate/internal/result"
 )
 
@@ -64,7 +65,7 @@ func TestChartTextStaysText(t *testing.T) {
 		if assertInert(t, short); len(short) > limit {
 			t.Fatalf("%d bytes under a limit of %d", len(short), limit)
 		}
-		decoded, err := result.Decode([]byte(rendered(t, "json", r, Options{})))
+		decoded, err := gate.Open([]byte(rendered(t, "json", r, Options{})))
 		must(t, err)
 		if diff := cmp.Diff(r, decoded); diff != "" {
 			t.Fatal(diff)
@@ -94,11 +95,11 @@ func FuzzSavedResult(f *testing.F) {
 	}
 	f.Add([]byte(`{"schema":1,"shard":{"index":1,"count":3},"targets":[{"findings":[{"rule":"drift-stuck","severity":"warning","state":"new"}],"trials":[{"verdict":"stuck"}],"changes":[{}]}]}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		r, err := result.Decode(data)
+		r, err := gate.Open(data)
 		if err != nil {
 			return
 		}
-		r = result.Merge(r)
+		r = gate.Merge(r)
 		assertSafeInLogs(t, r)
 		short := Markdown(r, MarkdownOptions{Limit: 2000})
 		if assertInert(t, short); len(short) > 2000 {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/driftgate/driftgate/internal/gate"
 	"github.com/driftgate/driftgate/internal/result"
 )
 
@@ -61,7 +62,7 @@ func decided(targets ...result.Target) result.Result {
 	r := result.Result{Version: "0.1.0", FailOn: result.FailOnError, Targets: targets,
 		Cluster: &result.Cluster{Kind: "embedded", Pods: "simulated", Version: "v1.37.2"},
 		Rules:   []result.Rule{{Name: "version-rollout", Title: "A version bump restarts pods", Why: "Every release restarts them, even when nothing they run changed.", Mend: "Keep the version off pods."}}}
-	r.Decide()
+	gate.Decide(&r)
 	return r
 }
 
@@ -94,7 +95,7 @@ func incomplete() result.Result {
 	r := decided(result.Target{Name: "ok", Reconcilers: four, Checks: []string{"install"}},
 		result.Target{Name: "db", Path: "charts/db", NotChecked: []result.NotChecked{{Reason: "the chart needs values", Blocking: true}}})
 	r.Errors = []string{"shard 2 of 2 is missing"}
-	r.Decide()
+	gate.Decide(&r)
 	return r
 }
 
@@ -117,7 +118,7 @@ func poisoned(t testing.TB, text string) result.Result {
 	r.Targets = slices.Concat(r.Targets, incomplete().Targets, []result.Target{survey})
 	r.Errors, r.Notes = []string{"error"}, []string{"note"}
 	poison(reflect.ValueOf(&r), text)
-	r.Decide()
+	gate.Decide(&r)
 	return r
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftgate/driftgate/internal/gate"
 	"github.com/driftgate/driftgate/internal/result"
 )
 
@@ -105,7 +106,7 @@ func (d digest) sarifResults() []sarifResult {
 	blockers := collect(d.blockers(), func(blocker string) sarifResult {
 		var first result.Target
 		if len(d.Targets) > 0 {
-			first = d.Targets[max(0, slices.IndexFunc(d.Targets, func(t result.Target) bool { return d.FailOn.Outcome(t) == result.Incomplete }))]
+			first = d.Targets[max(0, slices.IndexFunc(d.Targets, func(t result.Target) bool { return gate.Outcome(d.FailOn, t) == result.Incomplete }))]
 		}
 		return sarifResult{RuleID: couldNotRun.Name, Level: result.Error, Message: sarifMessage(blocker), Locations: sarifLocations(fileOf(first), 1)}
 	})

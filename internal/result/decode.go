@@ -11,7 +11,7 @@ import (
 
 const howToSave = "save one with --output json=FILE"
 
-// Decode reads a saved result, which may come from anyone. It works out the outcome afresh.
+// Decode reads a saved result, which may come from anyone. Its outcome is for the gate to work out afresh.
 func Decode(data []byte) (Result, error) {
 	data = bytes.TrimPrefix(data, []byte("\ufeff"))
 	// The schema is read first: in a newer one, any other field may have another type.
@@ -35,7 +35,6 @@ func Decode(data []byte) (Result, error) {
 	if err := r.validate(); err != nil {
 		return Result{}, fmt.Errorf("%w: the file is damaged, or from a newer driftgate", err)
 	}
-	r.Decide()
 	return r, nil
 }
 
@@ -59,6 +58,9 @@ func (r Result) validate() error {
 		if err := t.validate(); err != nil {
 			return fmt.Errorf("target %.80q: %w", t.Name, err)
 		}
+	}
+	if err := (Target{Findings: r.Findings}).validate(); err != nil {
+		return err
 	}
 	return oneOf("failOn", r.FailOn, FailOnError, FailOnWarning, FailNever)
 }

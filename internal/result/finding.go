@@ -36,6 +36,9 @@ const (
 // InstallFails is the rule that leaves every other unjudged.
 const InstallFails = "install-fails"
 
+// UncheckedChange is the rule for what a change touches and no experiment saw.
+const UncheckedChange = "unchecked-change"
+
 // Finding is one rule broken by one object under one reconciler (and by one edit, for drift).
 // Its texts are plain, never Markdown, and may quote a chart.
 type Finding struct {
@@ -50,6 +53,8 @@ type Finding struct {
 	Group     string `json:"group,omitempty"`
 	Namespace string `json:"namespace,omitempty"`
 	Edit      string `json:"edit,omitempty"`
+	// Variant is the flags, beyond the target's own, under which it was seen.
+	Variant string `json:"variant,omitempty"`
 	// Field is the first of Fields.
 	Field  string   `json:"field,omitempty"`
 	Fields []string `json:"fields,omitempty"`

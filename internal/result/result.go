@@ -1,4 +1,4 @@
-// Package result holds what a run saw, and decides what gates. It does no I/O.
+// Package result holds what a run found. It does no I/O.
 //
 // The JSON form of these types is a public format: it only grows within one Schema.
 package result
@@ -14,6 +14,16 @@ const (
 	Passed     Outcome = "passed"
 	Failed     Outcome = "failed"
 	Incomplete Outcome = "incomplete"
+)
+
+// FailOn is the lowest severity that gates.
+type FailOn string
+
+// The levels of --fail-on.
+const (
+	FailOnError   FailOn = "error"
+	FailOnWarning FailOn = "warning"
+	FailNever     FailOn = "never"
 )
 
 // Result is one run, or several merged.
@@ -33,8 +43,10 @@ type Result struct {
 	// Errors are what kept the whole run from finishing, such as a missing shard.
 	Errors []string `json:"errors,omitempty"`
 	// Rules describes each rule that a finding names.
-	Rules   []Rule   `json:"rules,omitempty"`
-	Targets []Target `json:"targets"`
+	Rules []Rule `json:"rules,omitempty"`
+	// Findings are those that belong to no target.
+	Findings []Finding `json:"findings,omitempty"`
+	Targets  []Target  `json:"targets"`
 }
 
 // Cluster says where the experiments ran.
@@ -86,7 +98,9 @@ type NotChecked struct {
 	Reconciler string `json:"reconciler,omitempty"`
 	Object     string `json:"object,omitempty"`
 	Reason     string `json:"reason"`
-	// Blocking means that it was asked for, so the run is Incomplete.
+	// Cause is empty in results from before it was added.
+	Cause SkipCause `json:"cause,omitempty"`
+	// Blocking is the gate's word that the run is Incomplete without it.
 	Blocking bool `json:"blocking,omitempty"`
 }
 

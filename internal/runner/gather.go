@@ -10,9 +10,10 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/driftgate/driftgate/checks"
+	"github.com/driftgate/driftgate/internal/gate"
 	"github.com/driftgate/driftgate/internal/reconcile/spec"
 	"github.com/driftgate/driftgate/internal/result"
-	"github.com/driftgate/driftgate/internal/target"
+	"github.com/driftgate/driftgate/internal/unit"
 )
 
 // gather judges what the workers saw. The order in which they finished leaves no trace.
@@ -109,8 +110,8 @@ func collect(t *result.Target, jobs []*job) (base result.Baseline, waivers []res
 // inspect runs the checks that need no cluster, and says which could not run for want of a base.
 func (o Options) inspect(t *result.Target, e *entry) {
 	asked, subject := o.asked(), e.target
-	if !slices.ContainsFunc(e.specs, func(s spec.Spec) bool { return !s.Source.TracksRevisions() }) && subject.Bump == target.BumpAdvised {
-		subject.Bump = target.BumpNeedless
+	if !slices.ContainsFunc(e.specs, func(s spec.Spec) bool { return !s.Source.TracksRevisions() }) && subject.Bump == unit.BumpAdvised {
+		subject.Bump = unit.BumpNeedless
 	}
 	for _, check := range checks.All {
 		switch {
@@ -118,7 +119,7 @@ func (o Options) inspect(t *result.Target, e *entry) {
 		case check.NeedsBase && subject.Base == nil && (!subject.Published || check.Inspect == nil):
 			if o.HasBase || asked.Demands(check.Name) || !o.needsCluster() {
 				t.NotChecked = append(t.NotChecked, result.NotChecked{
-					Check: check.Name, Blocking: !o.HasBase || subject.BaseOutOfReach, Reason: cmp.Or(subject.NoBase, "it needs a base: pass --base"),
+					Check: check.Name, Blocking: !o.HasBase || subject.NoBaseCause == result.BaseUnreadable, Reason: cmp.Or(subject.NoBase, "it needs a base: pass --base"),
 				})
 			}
 		case check.Inspect != nil:
@@ -137,7 +138,7 @@ func (o Options) inspect(t *result.Target, e *entry) {
 func (o Options) refuseEmptyPass(t *result.Target, e *entry, failOn result.FailOn) {
 	explained := slices.ContainsFunc(t.NotChecked, func(n result.NotChecked) bool { return n.Blocking }) ||
 		slices.ContainsFunc(t.Findings, func(f result.Finding) bool {
-			return failOn.Gates(f) || f.State == result.Waived && f.Rule == result.InstallFails
+			return gate.Fails(failOn, f) || f.State == result.Waived && f.Rule == result.InstallFails
 		})
 	installed := slices.ContainsFunc(e.jobs, func(j *job) bool { return j.result.Head.Installed })
 	if len(e.jobs) > 0 && !installed && !explained && failOn != result.FailNever {

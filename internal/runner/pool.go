@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/driftgate/driftgate/internal/cluster"
-	"github.com/driftgate/driftgate/internal/lease"
+	"github.com/driftgate/driftgate/internal/sandbox"
 	"github.com/driftgate/driftgate/internal/worker"
 )
 
@@ -54,8 +54,8 @@ type slot struct {
 	started chan cluster.Cluster
 	cluster cluster.Cluster
 	leases  int
-	// claims are what the last lease left.
-	claims []lease.Claim
+	// claims are what the last sandbox left.
+	claims []sandbox.Item
 	broken bool
 }
 
@@ -124,8 +124,8 @@ func (s *slot) run(ctx context.Context, j *job) (worker.Result, error) {
 	if s.broken = !s.ready(ctx); s.broken {
 		return worker.Result{}, errNoCluster
 	}
-	request := worker.Request{Job: j.Job, Lease: s.leaseOptions()}
-	if bytes.Contains(request.Lease.Access.Kubeconfig, []byte(" exec:")) {
+	request := worker.Request{Job: j.Job, Sandbox: s.leaseOptions()}
+	if bytes.Contains(request.Sandbox.Access.Kubeconfig, []byte(" exec:")) {
 		request.Environment = os.Environ()
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, leaseLimit, fmt.Errorf("it took more than %s", leaseLimit))
@@ -167,15 +167,15 @@ func (s *slot) ready(ctx context.Context) bool {
 }
 
 func (s *slot) wipe(ctx context.Context) error {
-	l, err := lease.Open(s.leaseOptions())
+	box, err := sandbox.Open(s.leaseOptions())
 	if err != nil {
 		return err
 	}
 	begun := time.Now()
-	if err = l.Wipe(ctx, s.claims); ctx.Err() != nil && s.Borrowed {
+	if err = box.Cleanup(ctx, s.claims); ctx.Err() != nil && s.Borrowed {
 		hurry, cancel := context.WithTimeout(context.WithoutCancel(ctx), cancelledWipe)
 		defer cancel()
-		err = l.Abandon(hurry, s.claims)
+		err = box.StartCleanup(hurry, s.claims)
 	}
 	if err == nil {
 		s.claims = nil
@@ -184,8 +184,8 @@ func (s *slot) wipe(ctx context.Context) error {
 	return err
 }
 
-func (s *slot) leaseOptions() lease.Options {
-	return lease.Options{Access: s.cluster.Access(), Pods: s.Pods, KubeVersion: s.Config.KubeVersion, APIVersions: s.Config.APIVersions}
+func (s *slot) leaseOptions() sandbox.Options {
+	return sandbox.Options{Access: s.cluster.Access(), Pods: s.Pods, KubeVersion: s.Config.KubeVersion, APIVersions: s.Config.APIVersions}
 }
 
 func (p *pool) progress(text string) {

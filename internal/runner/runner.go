@@ -16,7 +16,7 @@ import (
 	"github.com/driftgate/driftgate/internal/lab"
 	"github.com/driftgate/driftgate/internal/reconcile/spec"
 	"github.com/driftgate/driftgate/internal/result"
-	"github.com/driftgate/driftgate/internal/target"
+	"github.com/driftgate/driftgate/internal/unit"
 	"github.com/driftgate/driftgate/internal/worker"
 )
 
@@ -53,7 +53,7 @@ type Options struct {
 // entry is one target on its way through a run.
 type entry struct {
 	name    string
-	target  target.Target
+	target  unit.Target
 	loadErr error
 	specs   []spec.Spec
 	survey  bool
@@ -67,7 +67,7 @@ type job struct {
 }
 
 // Run checks the plans. It fails only if there is one, and that is bad input; any other trouble makes the result incomplete.
-func Run(ctx context.Context, plans []target.Plan, o Options) (result.Result, error) {
+func Run(ctx context.Context, plans []unit.Plan, o Options) (result.Result, error) {
 	// The pool gets its own context, so that bad input can call off a cluster that is starting.
 	poolCtx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -102,7 +102,7 @@ func (o Options) needsCluster() bool {
 }
 
 // feed loads each plan while the jobs of those before it run.
-func (o Options) feed(ctx context.Context, plans []target.Plan, queue chan<- *job) ([]*entry, error) {
+func (o Options) feed(ctx context.Context, plans []unit.Plan, queue chan<- *job) ([]*entry, error) {
 	var entries []*entry
 	for _, plan := range plans {
 		e := &entry{name: plan.Name, loadErr: context.Cause(ctx)}
@@ -116,7 +116,7 @@ func (o Options) feed(ctx context.Context, plans []target.Plan, queue chan<- *jo
 		if e.loadErr == nil && o.needsCluster() {
 			e.loadErr = o.planJobs(e)
 		}
-		if e.loadErr != nil && len(plans) == 1 && !errors.Is(e.loadErr, target.ErrUnavailable) && ctx.Err() == nil {
+		if e.loadErr != nil && len(plans) == 1 && !errors.Is(e.loadErr, unit.ErrUnavailable) && ctx.Err() == nil {
 			return nil, e.loadErr
 		}
 		for _, j := range e.jobs {
@@ -127,7 +127,7 @@ func (o Options) feed(ctx context.Context, plans []target.Plan, queue chan<- *jo
 }
 
 // specsFor returns the reconcilers to check a target under, each once.
-func (o Options) specsFor(t target.Target) ([]spec.Spec, error) {
+func (o Options) specsFor(t unit.Target) ([]spec.Spec, error) {
 	texts := spec.Survey
 	for _, named := range [][]string{o.Config.Reconcilers, t.Reconcilers, o.Reconcilers} {
 		if len(named) > 0 {
@@ -179,7 +179,7 @@ func (o Options) asked() lab.Job {
 }
 
 // withIgnoreRules gives a release the config's ignore rules, unless a HelmRelease or an Application says what its own are.
-func (o Options) withIgnoreRules(release target.Release) target.Release {
+func (o Options) withIgnoreRules(release unit.Release) unit.Release {
 	if release.Flux.Name == "" && release.Argo.Name == "" {
 		release.Flux.Ignore, release.Argo.IgnoreDifferences = o.Config.Flux.Ignore, o.Config.ArgoCD.IgnoreDifferences
 	}

@@ -13,7 +13,7 @@ import (
 	"text/template"
 
 	"github.com/driftgate/driftgate/internal/config"
-	"github.com/driftgate/driftgate/internal/target/gitops"
+	"github.com/driftgate/driftgate/internal/gitops"
 )
 
 //go:embed templates

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/driftgate/driftgate/internal/edit"
-	"github.com/driftgate/driftgate/internal/lease"
 	"github.com/driftgate/driftgate/internal/object"
 	"github.com/driftgate/driftgate/internal/result"
+	"github.com/driftgate/driftgate/internal/sandbox"
 )
 
 // Trial is one edit to one subject, and after Run its outcome.
@@ -62,7 +62,7 @@ func (t *Trial) cause() cause { return cause{t.Edit.ID, t.Subject.Ref().Kind, t.
 
 // runAll runs different objects' trials side by side, except those that another object could feel.
 func runAll(ctx context.Context, trials []*Trial) error {
-	aggregation := slices.ContainsFunc(trials, func(t *Trial) bool { return lease.Aggregated(t.Subject.Installed) })
+	aggregation := slices.ContainsFunc(trials, func(t *Trial) bool { return sandbox.Aggregated(t.Subject.Installed) })
 	var together, alone []*Trial
 	for _, t := range trials {
 		if t.Edit.Delete || t.Subject.Entangled() || aggregation && t.Subject.Ref().GroupKind == object.ClusterRoleKind {
@@ -71,7 +71,7 @@ func runAll(ctx context.Context, trials []*Trial) error {
 			together = append(together, t)
 		}
 	}
-	if err := lease.Each(bySubject(together), func(series []*Trial) error { return runSeries(ctx, series) }); err != nil {
+	if err := sandbox.Each(bySubject(together), func(series []*Trial) error { return runSeries(ctx, series) }); err != nil {
 		return err
 	}
 	for _, series := range bySubject(alone) {
@@ -83,7 +83,7 @@ func runAll(ctx context.Context, trials []*Trial) error {
 }
 
 // Entangled reports whether an edit to the object could change what happens to another.
-func (s *Subject) Entangled() bool { return s.lease.LookedUp(s.Ref()) || lease.IsPolicy(s.Ref()) }
+func (s *Subject) Entangled() bool { return s.sandbox.LookedUp(s.Ref()) || sandbox.IsPolicy(s.Ref()) }
 
 // bySubject groups trials, the longest series first so that it does not finish alone.
 func bySubject(trials []*Trial) [][]*Trial {

@@ -16,9 +16,9 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	"github.com/driftgate/driftgate/internal/edit"
-	"github.com/driftgate/driftgate/internal/lease"
 	"github.com/driftgate/driftgate/internal/object"
 	"github.com/driftgate/driftgate/internal/reconcile"
+	"github.com/driftgate/driftgate/internal/sandbox"
 )
 
 // conflictRetries is how often a write is tried again when a controller got there first.
@@ -33,7 +33,7 @@ type Subject struct {
 	// Live is the state last seen; nil if the object is gone.
 	Live *unstructured.Unstructured
 
-	lease      *lease.Lease
+	sandbox    *sandbox.Sandbox
 	reconciler reconcile.Reconciler
 	client     dynamic.ResourceInterface
 	// noise is what a correction changes even when nobody has edited anything.
@@ -43,16 +43,16 @@ type Subject struct {
 }
 
 // NewSubject takes the object as it is now for its installed state.
-func NewSubject(l *lease.Lease, r reconcile.Reconciler, desired, live *unstructured.Unstructured) (*Subject, error) {
-	client, err := l.Client(live)
-	return &Subject{Desired: desired, Installed: live, Live: live, lease: l, reconciler: r, client: client}, err
+func NewSubject(box *sandbox.Sandbox, r reconcile.Reconciler, desired, live *unstructured.Unstructured) (*Subject, error) {
+	client, err := box.Client(live)
+	return &Subject{Desired: desired, Installed: live, Live: live, sandbox: box, reconciler: r, client: client}, err
 }
 
 // Ref is the object's.
 func (s *Subject) Ref() object.Ref { return object.RefOf(s.Desired) }
 
 func (s *Subject) look(ctx context.Context) (err error) {
-	s.Live, err = s.lease.Settled(ctx, s.Desired)
+	s.Live, err = s.sandbox.Settled(ctx, s.Desired)
 	return err
 }
 
@@ -72,7 +72,7 @@ func (s *Subject) Make(ctx context.Context, e edit.Edit) error {
 	}
 	edited, err := e.Apply(s.Installed)
 	if err != nil {
-		return &RefusedError{s.lease.Shorten(err.Error())}
+		return &RefusedError{s.sandbox.Shorten(err.Error())}
 	}
 	if e.Subresource == "" {
 		err = s.put(ctx, edited, e.FieldManager())
@@ -81,10 +81,10 @@ func (s *Subject) Make(ctx context.Context, e edit.Edit) error {
 	}
 	var status apierrors.APIStatus
 	switch {
-	case s.lease.Fault() != nil:
-		return s.lease.Fault()
+	case s.sandbox.Fault() != nil:
+		return s.sandbox.Fault()
 	case errors.As(err, &status) && !apierrors.IsConflict(err) && !apierrors.IsInternalError(err):
-		return &RefusedError{s.lease.Reason(s.Ref(), err)}
+		return &RefusedError{s.sandbox.Reason(s.Ref(), err)}
 	case err == nil && len(object.Diff(s.Installed, s.Live)) == 0:
 		return &RefusedError{"it changes nothing"}
 	}
@@ -92,11 +92,11 @@ func (s *Subject) Make(ctx context.Context, e edit.Edit) error {
 }
 
 func (s *Subject) delete(ctx context.Context) error {
-	if len(lease.PodFinalizers(s.Installed)) > 0 || s.lease.RealPods() && s.Ref().GroupKind == object.ClaimKind {
+	if len(sandbox.PodFinalizers(s.Installed)) > 0 || s.sandbox.RealPods() && s.Ref().GroupKind == object.ClaimKind {
 		return &RefusedError{"a finalizer would hold the object"}
 	}
 	s.Live = nil
-	return s.lease.Delete(ctx, s.Installed)
+	return s.sandbox.Delete(ctx, s.Installed)
 }
 
 func (s *Subject) scale(ctx context.Context, edited *unstructured.Unstructured, manager string) error {
@@ -150,17 +150,17 @@ func onto(live, content *unstructured.Unstructured) *unstructured.Unstructured {
 func (s *Subject) Restore(ctx context.Context) error { return s.restore(ctx, true) }
 
 func (s *Subject) restore(ctx context.Context, owners bool) error {
-	if s.Live != nil && !s.intact() && s.put(ctx, s.Installed, lease.Manager) != nil {
+	if s.Live != nil && !s.intact() && s.put(ctx, s.Installed, sandbox.Manager) != nil {
 		s.Live = nil // An immutable field is in the way, such as the address of a re-created Service.
 	}
 	if s.Live == nil {
 		if err := s.recreate(ctx); err != nil {
-			return errors.Join(s.lease.Fault(), fmt.Errorf("cannot bring %s back after a trial: %w", s.Ref(), err))
+			return errors.Join(s.sandbox.Fault(), fmt.Errorf("cannot bring %s back after a trial: %w", s.Ref(), err))
 		}
 	}
 	// A write that changes a field also takes it over, so the owners need a write of their own.
 	if owners && !reflect.DeepEqual(ownersOf(s.Live), ownersOf(s.Installed)) {
-		return s.put(ctx, s.Installed, lease.Manager)
+		return s.put(ctx, s.Installed, sandbox.Manager)
 	}
 	return nil
 }
@@ -176,17 +176,17 @@ func ownersOf(obj *unstructured.Unstructured) []map[string]any {
 
 // recreate has the reconciler make the object anew, and takes what the server then allocates into the installed state.
 func (s *Subject) recreate(ctx context.Context) error {
-	if err := s.lease.Delete(ctx, s.Installed); err != nil {
+	if err := s.sandbox.Delete(ctx, s.Installed); err != nil {
 		return err
 	}
 	// A chart that looks the object up may refuse to render without it, or make up other contents.
-	if !s.lease.LookedUp(s.Ref()) && s.Resend(ctx) == nil && s.Live != nil {
+	if !s.sandbox.LookedUp(s.Ref()) && s.Resend(ctx) == nil && s.Live != nil {
 		s.Installed = s.Live
 		return nil
 	}
 	blank := &unstructured.Unstructured{Object: map[string]any{}}
 	var err error
-	s.Live, err = s.client.Create(ctx, onto(blank, s.Installed), metav1.CreateOptions{FieldManager: lease.Manager})
+	s.Live, err = s.client.Create(ctx, onto(blank, s.Installed), metav1.CreateOptions{FieldManager: sandbox.Manager})
 	return err
 }
 

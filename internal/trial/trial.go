@@ -8,10 +8,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/driftgate/driftgate/internal/edit"
-	"github.com/driftgate/driftgate/internal/lease"
 	"github.com/driftgate/driftgate/internal/object"
 	"github.com/driftgate/driftgate/internal/reconcile"
 	"github.com/driftgate/driftgate/internal/result"
+	"github.com/driftgate/driftgate/internal/sandbox"
 )
 
 const rounds = 3
@@ -126,9 +126,9 @@ func (s *Subject) correct(ctx context.Context, correct corrector) (Outcome, erro
 		last := s.round(ctx, correct)
 		outcome = Outcome{Verdict: verdictOf(last), Last: last}
 		if last.Err != nil {
-			outcome.Reason = s.lease.Reason(s.Ref(), last.Err)
+			outcome.Reason = s.sandbox.Reason(s.Ref(), last.Err)
 		}
-		if err := errors.Join(s.look(ctx), s.lease.Fault()); err != nil {
+		if err := errors.Join(s.look(ctx), s.sandbox.Fault()); err != nil {
 			return outcome, err
 		}
 		// The control has already shown that the reconciler is content with the installed state.
@@ -158,7 +158,7 @@ func verdictOf(round reconcile.Round) result.Verdict {
 
 func (s *Subject) round(ctx context.Context, correct corrector) reconcile.Round {
 	for attempt := 0; ; attempt++ {
-		if round := correct(ctx, s.Ref()); !lease.LostRace(round.Err) || attempt == conflictRetries {
+		if round := correct(ctx, s.Ref()); !sandbox.LostRace(round.Err) || attempt == conflictRetries {
 			return round
 		}
 	}

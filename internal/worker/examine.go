@@ -8,11 +8,11 @@ import (
 
 	"github.com/driftgate/driftgate/checks"
 	"github.com/driftgate/driftgate/internal/lab"
-	"github.com/driftgate/driftgate/internal/lease"
 	"github.com/driftgate/driftgate/internal/reconcile"
-	"github.com/driftgate/driftgate/internal/reconcile/render"
 	"github.com/driftgate/driftgate/internal/reconcile/spec"
 	"github.com/driftgate/driftgate/internal/result"
+	"github.com/driftgate/driftgate/internal/sandbox"
+	"github.com/driftgate/driftgate/internal/source/render"
 )
 
 // examination runs the checks on a release, and then on its base to tell old findings from new.
@@ -24,10 +24,10 @@ type examination struct {
 func examine(ctx context.Context, request Request, p *parent) Result {
 	e := &examination{parent: p}
 	head := &lab.Session{Job: request.Job}
-	if err := e.run(ctx, head, request.Lease); err != nil {
+	if err := e.run(ctx, head, request.Sandbox); err != nil {
 		reason := err.Error()
-		if head.Lease != nil {
-			reason, e.Faulty = head.Lease.Shorten(reason), head.Lease.Fault() != nil
+		if head.Sandbox != nil {
+			reason, e.Faulty = head.Sandbox.Shorten(reason), head.Sandbox.Fault() != nil
 		}
 		head.Skip(result.NotChecked{Blocking: true, Reason: reason})
 	}
@@ -35,13 +35,13 @@ func examine(ctx context.Context, request Request, p *parent) Result {
 	return e.Result
 }
 
-func (e *examination) run(ctx context.Context, head *lab.Session, options lease.Options) (err error) {
-	if head.Lease, err = lease.Open(options); err != nil {
+func (e *examination) run(ctx context.Context, head *lab.Session, options sandbox.Options) (err error) {
+	if head.Sandbox, err = sandbox.Open(options); err != nil {
 		return err
 	}
-	head.NewReconciler = func(s spec.Spec) (reconcile.Reconciler, error) { return NewReconciler(head.Lease, s) }
-	head.Render = limitedRender(head.Lease, e.parent)
-	if e.ServerVersion, err = head.Lease.ServerVersion(); err != nil {
+	head.NewReconciler = func(s spec.Spec) (reconcile.Reconciler, error) { return NewReconciler(head.Sandbox, s) }
+	head.Render = limitedRender(head.Sandbox, e.parent)
+	if e.ServerVersion, err = head.Sandbox.ServerVersion(); err != nil {
 		return err
 	}
 	if head.Release, err = render.Load(head.Target.Release); err != nil {
@@ -106,7 +106,7 @@ func (e *examination) runChecks(ctx context.Context, s *lab.Session, label strin
 		started, findings, trials := time.Now(), len(s.Findings), len(s.Trials)
 		err := check.Run(ctx, s)
 		e.Phases = append(e.Phases, Phase{label + check.Name, time.Since(started).Seconds()})
-		if fault := s.Lease.Fault(); fault != nil {
+		if fault := s.Sandbox.Fault(); fault != nil {
 			err = fault
 		}
 		if err != nil {

@@ -7,8 +7,8 @@ import (
 	"runtime/metrics"
 	"time"
 
-	"github.com/driftgate/driftgate/internal/lease"
-	"github.com/driftgate/driftgate/internal/reconcile/render"
+	"github.com/driftgate/driftgate/internal/sandbox"
+	"github.com/driftgate/driftgate/internal/source/render"
 )
 
 // A chart is untrusted. These are several times what the largest public charts need.
@@ -33,15 +33,15 @@ func limitMemory(p *parent) {
 }
 
 // limitedRender is render.Offline, which every chart passes through before a reconciler gets it.
-func limitedRender(l *lease.Lease, p *parent) func(context.Context, render.Input) (render.Output, error) {
+func limitedRender(box *sandbox.Sandbox, p *parent) func(context.Context, render.Input) (render.Output, error) {
 	return func(ctx context.Context, in render.Input) (render.Output, error) {
-		if _, _, err := l.Capabilities(); err != nil {
+		if _, _, err := box.Capabilities(); err != nil {
 			return render.Output{}, err // A slow cluster is not the chart's doing.
 		}
 		defer time.AfterFunc(renderLimit, func() {
 			p.giveUp(fmt.Sprintf("the chart does not render within %s: look for a template that loops without end", renderLimit))
 		}).Stop()
-		output, err := render.Offline(ctx, l, in)
+		output, err := render.Offline(ctx, box, in)
 		if count := len(output.All()); count > objectLimit {
 			p.giveUp(fmt.Sprintf("the chart renders %d objects, and the limit is %d: split it", count, objectLimit))
 		}

@@ -13,14 +13,14 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/driftgate/driftgate/internal/child"
-	"github.com/driftgate/driftgate/internal/lease"
+	"github.com/driftgate/driftgate/internal/sandbox"
 )
 
 // parent is the worker's side of the conversation.
 type parent struct {
 	mu      sync.Mutex
 	replies *json.Encoder
-	claims  []lease.Claim
+	claims  []sandbox.Item
 }
 
 func (p *parent) send(message reply) {
@@ -53,23 +53,23 @@ func Main() int {
 		return 1
 	}
 	child.Inherit(request.Environment)
-	request.Lease.OnClaim = func(claim lease.Claim) { p.send(reply{Claim: &claim}) }
+	request.Sandbox.OnTrack = func(claim sandbox.Item) { p.send(reply{Claim: &claim}) }
 	go func() {
 		found := examine(context.Background(), request, p)
 		p.send(reply{Result: &found})
 	}()
 	child.AwaitParent()
-	abandon(request.Lease, p)
+	abandon(request.Sandbox, p)
 	return 0
 }
 
 // abandon does the wipe of a parent that was killed. Holding the lock stops the job from making anything more.
-func abandon(options lease.Options, p *parent) {
+func abandon(options sandbox.Options, p *parent) {
 	p.mu.Lock()
-	options.OnClaim = nil
-	if l, err := lease.Open(options); err == nil && !options.Access.Disposable {
+	options.OnTrack = nil
+	if box, err := sandbox.Open(options); err == nil && !options.Access.Disposable {
 		ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 		defer cancel()
-		_ = l.Abandon(ctx, p.claims) // There is nobody left to tell.
+		_ = box.StartCleanup(ctx, p.claims) // There is nobody left to tell.
 	}
 }

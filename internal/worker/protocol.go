@@ -9,13 +9,13 @@ import (
 
 	"github.com/driftgate/driftgate/internal/child"
 	"github.com/driftgate/driftgate/internal/lab"
-	"github.com/driftgate/driftgate/internal/lease"
+	"github.com/driftgate/driftgate/internal/sandbox"
 )
 
 // Request is what a worker is sent.
 type Request struct {
-	Job   lab.Job
-	Lease lease.Options
+	Job     lab.Job
+	Sandbox sandbox.Options
 	// Environment is empty unless the kubeconfig runs a credential program, which needs it.
 	Environment []string
 }
@@ -38,9 +38,9 @@ type Phase struct {
 
 // reply is one message from a worker. It has one field set.
 type reply struct {
-	Claim    *lease.Claim `json:",omitempty"`
-	Progress string       `json:",omitempty"`
-	Result   *Result      `json:",omitempty"`
+	Claim    *sandbox.Item `json:",omitempty"`
+	Progress string        `json:",omitempty"`
+	Result   *Result       `json:",omitempty"`
 	// Limit is the limit that the chart broke.
 	Limit string `json:",omitempty"`
 }
@@ -58,11 +58,11 @@ func Start(dir string) (*Worker, error) {
 func (w *Worker) Stop() { w.process.Stop() }
 
 // Run has the worker do its one job. It returns what was claimed in the cluster even if the job did not finish.
-func (w *Worker) Run(ctx context.Context, request Request, progress func(string)) (Result, []lease.Claim, error) {
+func (w *Worker) Run(ctx context.Context, request Request, progress func(string)) (Result, []sandbox.Item, error) {
 	defer w.Stop()
 	defer context.AfterFunc(ctx, w.process.Kill)()
 	_ = w.process.Send(request) // If it has died, Receive says how.
-	var claims []lease.Claim
+	var claims []sandbox.Item
 	for {
 		var message reply
 		switch err := w.process.Receive(&message); {

@@ -3,25 +3,25 @@ package worker
 import (
 	"fmt"
 
-	"github.com/driftgate/driftgate/internal/lease"
 	"github.com/driftgate/driftgate/internal/reconcile"
 	"github.com/driftgate/driftgate/internal/reconcile/argocd"
 	"github.com/driftgate/driftgate/internal/reconcile/flux"
 	"github.com/driftgate/driftgate/internal/reconcile/helm"
 	"github.com/driftgate/driftgate/internal/reconcile/spec"
+	"github.com/driftgate/driftgate/internal/sandbox"
 )
 
 // NewReconciler returns the reconciler that a SPEC names.
-func NewReconciler(l *lease.Lease, s spec.Spec) (reconcile.Reconciler, error) {
+func NewReconciler(box *sandbox.Sandbox, s spec.Spec) (reconcile.Reconciler, error) {
 	switch s.Name {
 	case spec.Helm3:
-		return helm.V3(l, helm.OptionsOf(s)), nil
+		return helm.V3(box, helm.OptionsOf(s)), nil
 	case spec.Helm4:
-		return helm.V4(l, helm.OptionsOf(s)), nil
+		return helm.V4(box, helm.OptionsOf(s)), nil
 	case spec.Flux:
-		return flux.New(l, s)
+		return flux.New(box, s)
 	case spec.ArgoCD:
-		return argocd.New(l, s), nil
+		return argocd.New(box, s), nil
 	}
 	return nil, fmt.Errorf("unknown reconciler %q", s.Name)
 }

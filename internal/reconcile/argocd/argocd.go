@@ -13,12 +13,12 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/driftgate/driftgate/internal/lease"
 	"github.com/driftgate/driftgate/internal/object"
 	"github.com/driftgate/driftgate/internal/reconcile"
-	"github.com/driftgate/driftgate/internal/reconcile/render"
 	"github.com/driftgate/driftgate/internal/reconcile/spec"
-	"github.com/driftgate/driftgate/internal/target"
+	"github.com/driftgate/driftgate/internal/sandbox"
+	"github.com/driftgate/driftgate/internal/source/render"
+	"github.com/driftgate/driftgate/internal/unit"
 )
 
 const (
@@ -30,12 +30,12 @@ const (
 
 // Reconciler is the application controller.
 type Reconciler struct {
-	lease   *lease.Lease
+	sandbox *sandbox.Sandbox
 	options options
 	// converters holds the schema of each kind, until the next sync may change it.
 	converters sync.Map
 
-	settings          target.ArgoSettings
+	settings          unit.ArgoSettings
 	current, previous revision
 	// tracked is every object and hook that has been synced and not pruned.
 	tracked map[object.Ref]object.Manifest
@@ -56,8 +56,8 @@ type revision struct {
 }
 
 // New returns Argo CD with the options of a SPEC.
-func New(l *lease.Lease, s spec.Spec) *Reconciler {
-	return &Reconciler{lease: l, options: options{Spec: s, migrated: "kubectl-client-side-apply"}, tracked: map[object.Ref]object.Manifest{}}
+func New(box *sandbox.Sandbox, s spec.Spec) *Reconciler {
+	return &Reconciler{sandbox: box, options: options{Spec: s, migrated: "kubectl-client-side-apply"}, tracked: map[object.Ref]object.Manifest{}}
 }
 
 // Inherit implements reconcile.Heir.
@@ -92,7 +92,7 @@ func (r *Reconciler) Rollback(ctx context.Context) error {
 }
 
 func (r *Reconciler) render(ctx context.Context, in render.Input) (revision, error) {
-	output, err := render.Offline(ctx, r.lease, in)
+	output, err := render.Offline(ctx, r.sandbox, in)
 	if err != nil {
 		return revision{}, err
 	}
@@ -124,9 +124,9 @@ func (r *Reconciler) render(ctx context.Context, in render.Input) (revision, err
 
 // place also knows the scope of a kind whose CRD comes with the same sync.
 func (r *Reconciler) place(obj *unstructured.Unstructured, namespace string, all []object.Manifest) {
-	r.lease.Place(obj, namespace)
-	if kind := object.RefOf(obj).GroupKind; lease.Custom(kind) && slices.ContainsFunc(all, func(crd object.Manifest) bool {
-		return crd.Ref().GroupKind == object.CRDKind && lease.DefinedKind(crd.Unstructured) == kind && object.Text(crd.Object, "spec", "scope") == "Cluster"
+	r.sandbox.Place(obj, namespace)
+	if kind := object.RefOf(obj).GroupKind; sandbox.Custom(kind) && slices.ContainsFunc(all, func(crd object.Manifest) bool {
+		return crd.Ref().GroupKind == object.CRDKind && sandbox.DefinedKind(crd.Unstructured) == kind && object.Text(crd.Object, "spec", "scope") == "Cluster"
 	}) {
 		obj.SetNamespace("")
 	}
@@ -136,8 +136,8 @@ func (r *Reconciler) place(obj *unstructured.Unstructured, namespace string, all
 func (r *Reconciler) inSync(ctx context.Context) (bool, error) {
 	var mu sync.Mutex
 	drift := len(r.surplus()) > 0
-	err := lease.Each(r.current.Manifests, func(manifest object.Manifest) error {
-		live, err := r.lease.Get(ctx, manifest.Unstructured)
+	err := sandbox.Each(r.current.Manifests, func(manifest object.Manifest) error {
+		live, err := r.sandbox.Get(ctx, manifest.Unstructured)
 		if err != nil {
 			return err
 		}
@@ -191,7 +191,7 @@ func (r *Reconciler) pair(ctx context.Context, ref object.Ref) (desired, live *u
 	if !found {
 		return nil, nil, fmt.Errorf("%s is not in the Application", ref)
 	}
-	live, err = r.lease.Get(ctx, manifest.Unstructured)
+	live, err = r.sandbox.Get(ctx, manifest.Unstructured)
 	return manifest.Unstructured, live, err
 }
 

@@ -12,15 +12,15 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/driftgate/driftgate/internal/object"
-	"github.com/driftgate/driftgate/internal/target"
+	"github.com/driftgate/driftgate/internal/unit"
 )
 
 // jqLimit is Argo CD's own.
 const jqLimit = time.Second
 
-func (r *Reconciler) rulesFor(obj *unstructured.Unstructured) []target.IgnoreDifference {
+func (r *Reconciler) rulesFor(obj *unstructured.Unstructured) []unit.IgnoreDifference {
 	ref := object.RefOf(obj)
-	var rules []target.IgnoreDifference
+	var rules []unit.IgnoreDifference
 	for _, rule := range r.settings.IgnoreDifferences {
 		group, _ := path.Match(rule.Group, ref.Group) // A malformed pattern matches nothing.
 		kind, _ := path.Match(rule.Kind, ref.Kind)

@@ -15,8 +15,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/driftgate/driftgate/internal/lease"
 	"github.com/driftgate/driftgate/internal/object"
+	"github.com/driftgate/driftgate/internal/sandbox"
 )
 
 // sync is a full sync: phases, then waves, then kinds, in order.
@@ -90,7 +90,7 @@ func (r *Reconciler) runPhase(ctx context.Context, manifests []object.Manifest, 
 		}
 		if followed || i < len(groups)-1 {
 			steady := slices.DeleteFunc(object.Objects(group), isHook)
-			if err := r.lease.AwaitReady(ctx, steady); err != nil {
+			if err := r.sandbox.AwaitReady(ctx, steady); err != nil {
 				return err
 			}
 		}
@@ -106,7 +106,7 @@ func (r *Reconciler) runWave(ctx context.Context, manifests []object.Manifest) e
 		for _, manifest := range kind {
 			r.tracked[manifest.Ref()] = manifest
 		}
-		_ = lease.Each(kind, func(manifest object.Manifest) error {
+		_ = sandbox.Each(kind, func(manifest object.Manifest) error {
 			if err := r.syncObject(ctx, manifest); err != nil {
 				mu.Lock()
 				defer mu.Unlock()
@@ -115,7 +115,7 @@ func (r *Reconciler) runWave(ctx context.Context, manifests []object.Manifest) e
 			return nil
 		})
 		if len(failures) == 0 {
-			if err := r.lease.AwaitCRDs(ctx, object.Objects(kind)); err != nil {
+			if err := r.sandbox.AwaitCRDs(ctx, object.Objects(kind)); err != nil {
 				return err
 			}
 		}
@@ -126,19 +126,19 @@ func (r *Reconciler) runWave(ctx context.Context, manifests []object.Manifest) e
 	}
 	for _, manifest := range manifests {
 		if len(failures) == 0 && isHook(manifest.Unstructured) {
-			errs = append(errs, r.lease.AwaitHook(ctx, manifest.Unstructured))
+			errs = append(errs, r.sandbox.AwaitHook(ctx, manifest.Unstructured))
 		}
 	}
 	return errors.Join(errs...)
 }
 
 func (r *Reconciler) syncObject(ctx context.Context, manifest object.Manifest) error {
-	live, err := r.lease.Get(ctx, manifest.Unstructured)
+	live, err := r.sandbox.Get(ctx, manifest.Unstructured)
 	if err != nil {
 		return err
 	}
 	if beforeCreation, _ := deletePolicy(manifest.Unstructured); live != nil && beforeCreation && isHook(manifest.Unstructured) {
-		if err := r.lease.Delete(ctx, live); err != nil {
+		if err := r.sandbox.Delete(ctx, live); err != nil {
 			return err
 		}
 		live = nil
@@ -191,16 +191,16 @@ func (r *Reconciler) Uninstall(ctx context.Context) error {
 func (r *Reconciler) delete(ctx context.Context, manifests []object.Manifest, protected func(*unstructured.Unstructured) bool) (bool, error) {
 	// Deleting in the foreground waits for pods, so without them it only takes longer.
 	propagation := metav1.DeletePropagationBackground
-	if r.lease.RealPods() {
+	if r.sandbox.RealPods() {
 		propagation = metav1.DeletePropagationForeground
 	}
 	for _, group := range slices.Backward(waves(manifests)) {
-		err := lease.Each(group, func(manifest object.Manifest) error {
-			live, err := r.lease.Get(ctx, manifest.Unstructured)
+		err := sandbox.Each(group, func(manifest object.Manifest) error {
+			live, err := r.sandbox.Get(ctx, manifest.Unstructured)
 			if live == nil || protected(live) {
 				return err
 			}
-			client, err := r.lease.Client(live)
+			client, err := r.sandbox.Client(live)
 			if err == nil {
 				err = client.Delete(ctx, live.GetName(), metav1.DeleteOptions{PropagationPolicy: &propagation})
 			}
@@ -212,7 +212,7 @@ func (r *Reconciler) delete(ctx context.Context, manifests []object.Manifest, pr
 		if err != nil {
 			return false, err
 		}
-		if staying, err := r.lease.AwaitGone(ctx, object.Objects(group)); err != nil || len(staying) > 0 {
+		if staying, err := r.sandbox.AwaitGone(ctx, object.Objects(group)); err != nil || len(staying) > 0 {
 			return false, err
 		}
 		for _, manifest := range group {

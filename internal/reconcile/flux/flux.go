@@ -10,14 +10,14 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/driftgate/driftgate/internal/lease"
 	"github.com/driftgate/driftgate/internal/object"
 	"github.com/driftgate/driftgate/internal/reconcile"
 	"github.com/driftgate/driftgate/internal/reconcile/helm"
 	"github.com/driftgate/driftgate/internal/reconcile/postrender"
-	"github.com/driftgate/driftgate/internal/reconcile/render"
 	"github.com/driftgate/driftgate/internal/reconcile/spec"
-	"github.com/driftgate/driftgate/internal/target"
+	"github.com/driftgate/driftgate/internal/sandbox"
+	"github.com/driftgate/driftgate/internal/source/render"
+	"github.com/driftgate/driftgate/internal/unit"
 )
 
 const manager = "helm-controller"
@@ -28,7 +28,7 @@ var controller = &helm.Controller{
 }
 
 // named returns the release's settings, with a HelmRelease named after the release if there is none.
-func named(in render.Input) target.FluxSettings {
+func named(in render.Input) unit.FluxSettings {
 	settings := in.Flux
 	settings.Name, settings.Namespace = cmp.Or(settings.Name, in.Name), cmp.Or(settings.Namespace, in.Namespace)
 	return settings
@@ -37,16 +37,16 @@ func named(in render.Input) target.FluxSettings {
 // Reconciler is helm-controller with one HelmRelease.
 type Reconciler struct {
 	*helm.Reconciler
-	lease  *lease.Lease
-	spec   spec.Spec
-	client client.Client
-	ignore []helmv2.IgnoreRule
+	sandbox *sandbox.Sandbox
+	spec    spec.Spec
+	client  client.Client
+	ignore  []helmv2.IgnoreRule
 }
 
 // New returns helm-controller with the options of a SPEC.
-func New(l *lease.Lease, s spec.Spec) (*Reconciler, error) {
-	config := l.Config(manager)
-	mapper, err := l.Getter(config).ToRESTMapper()
+func New(box *sandbox.Sandbox, s spec.Spec) (*Reconciler, error) {
+	config := box.Config(manager)
+	mapper, err := box.Getter(config).ToRESTMapper()
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +55,7 @@ func New(l *lease.Lease, s spec.Spec) (*Reconciler, error) {
 		return nil, err
 	}
 	options := helm.Options{Controller: controller, ForceConflicts: true, ClientSide: s.ClientSide, Replace: s.Replace}
-	return &Reconciler{Reconciler: helm.V4(l, options), lease: l, spec: s, client: c}, nil
+	return &Reconciler{Reconciler: helm.V4(box, options), sandbox: box, spec: s, client: c}, nil
 }
 
 // Install implements reconcile.Reconciler.
@@ -100,7 +100,7 @@ func (r *Reconciler) applyCRDs(ctx context.Context, in render.Input, policy helm
 			return fmt.Errorf("failed to apply CustomResourceDefinition %s: %w", crd.GetName(), err)
 		}
 	}
-	return r.lease.AwaitCRDs(ctx, object.Objects(manifests))
+	return r.sandbox.AwaitCRDs(ctx, object.Objects(manifests))
 }
 
 func (r *Reconciler) sendCRD(ctx context.Context, crd object.Manifest, policy helmv2.CRDsPolicy) error {
@@ -111,7 +111,7 @@ func (r *Reconciler) sendCRD(ctx context.Context, crd object.Manifest, policy he
 	if !apierrors.IsAlreadyExists(err) {
 		return err
 	}
-	live, err := r.lease.Get(ctx, crd.Unstructured)
+	live, err := r.sandbox.Get(ctx, crd.Unstructured)
 	if live == nil || policy != helmv2.CreateReplace {
 		return err
 	}

@@ -11,11 +11,11 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/cli-runtime/pkg/resource"
 
-	"github.com/driftgate/driftgate/internal/lease"
 	"github.com/driftgate/driftgate/internal/object"
 	"github.com/driftgate/driftgate/internal/reconcile"
-	"github.com/driftgate/driftgate/internal/reconcile/render"
 	"github.com/driftgate/driftgate/internal/reconcile/spec"
+	"github.com/driftgate/driftgate/internal/sandbox"
+	"github.com/driftgate/driftgate/internal/source/render"
 )
 
 // Manager is the field manager of the helm program.
@@ -59,7 +59,7 @@ type remedy struct {
 
 // Reconciler corrects by upgrading.
 type Reconciler struct {
-	lease   *lease.Lease
+	sandbox *sandbox.Sandbox
 	sdk     sdk
 	options Options
 
@@ -70,10 +70,14 @@ type Reconciler struct {
 }
 
 // V3 returns Helm 3.
-func V3(l *lease.Lease, o Options) *Reconciler { return &Reconciler{lease: l, sdk: v3{l}, options: o} }
+func V3(box *sandbox.Sandbox, o Options) *Reconciler {
+	return &Reconciler{sandbox: box, sdk: v3{box}, options: o}
+}
 
 // V4 returns Helm 4.
-func V4(l *lease.Lease, o Options) *Reconciler { return &Reconciler{lease: l, sdk: v4{l}, options: o} }
+func V4(box *sandbox.Sandbox, o Options) *Reconciler {
+	return &Reconciler{sandbox: box, sdk: v4{box}, options: o}
+}
 
 // Install is helm install.
 func (r *Reconciler) Install(ctx context.Context, in render.Input) error {
@@ -97,7 +101,7 @@ func (r *Reconciler) remember(ctx context.Context, in render.Input, rendered rev
 	if failure != nil && rendered.manifest == "" {
 		return failure
 	}
-	templates, err := render.Place(r.lease, in.Namespace, rendered.manifest, in.Release.Chart.Name)
+	templates, err := render.Place(r.sandbox, in.Namespace, rendered.manifest, in.Release.Chart.Name)
 	if err != nil {
 		return cmp.Or(failure, err)
 	}
@@ -106,7 +110,7 @@ func (r *Reconciler) remember(ctx context.Context, in render.Input, rendered rev
 		return cmp.Or(failure, err)
 	}
 	for _, crd := range crds {
-		r.lease.Place(crd.Unstructured, in.Namespace)
+		r.sandbox.Place(crd.Unstructured, in.Namespace)
 	}
 	r.manifests, r.serverSide = slices.Concat(crds, templates), rendered.serverSide
 	r.stored = make(map[object.Ref]object.Manifest, len(templates))
@@ -116,7 +120,7 @@ func (r *Reconciler) remember(ctx context.Context, in render.Input, rendered rev
 	if failure != nil {
 		return failure
 	}
-	return r.lease.AwaitCRDs(ctx, object.Objects(templates))
+	return r.sandbox.AwaitCRDs(ctx, object.Objects(templates))
 }
 
 // Rollback is helm rollback.
@@ -155,11 +159,11 @@ func (r *Reconciler) ResendWith(ctx context.Context, ref object.Ref, o Options) 
 	if err != nil || wanted == nil {
 		return err
 	}
-	original, err := r.lease.Info(stored.Unstructured, o.manager())
+	original, err := r.sandbox.Info(stored.Unstructured, o.manager())
 	if err != nil {
 		return err
 	}
-	target, err := r.lease.Info(wanted, o.manager())
+	target, err := r.sandbox.Info(wanted, o.manager())
 	if err != nil {
 		return err
 	}
@@ -170,14 +174,14 @@ func (r *Reconciler) ResendWith(ctx context.Context, ref object.Ref, o Options) 
 // rerender returns what an upgrade would now render for the object. That is what is stored,
 // unless a template looks the object up, and so may build on an edit to it.
 func (r *Reconciler) rerender(ctx context.Context, stored object.Manifest) (*unstructured.Unstructured, error) {
-	if !r.lease.LookedUp(stored.Ref()) {
+	if !r.sandbox.LookedUp(stored.Ref()) {
 		return stored.Unstructured, nil
 	}
 	rendered, err := r.sdk.upgrade(ctx, r.input, r.options, true)
 	if err != nil {
 		return nil, err
 	}
-	manifests, err := render.Place(r.lease, r.input.Namespace, rendered.manifest, stored.Source)
+	manifests, err := render.Place(r.sandbox, r.input.Namespace, rendered.manifest, stored.Source)
 	for _, manifest := range manifests {
 		if manifest.Ref() == stored.Ref() {
 			return manifest.Unstructured, nil
@@ -221,7 +225,7 @@ func (*Reconciler) Ignores(context.Context, *unstructured.Unstructured, *unstruc
 
 // Keeps implements reconcile.Reconciler.
 func (r *Reconciler) Keeps(live *unstructured.Unstructured) bool {
-	history := r.options.Controller != nil && r.input.Flux.Uninstall.KeepHistory && lease.IsReleaseRecord(live)
+	history := r.options.Controller != nil && r.input.Flux.Uninstall.KeepHistory && sandbox.IsReleaseRecord(live)
 	return history || strings.EqualFold(strings.TrimSpace(object.Annotation(live, "helm.sh/resource-policy")), "keep")
 }
 

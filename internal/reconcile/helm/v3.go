@@ -16,15 +16,15 @@ import (
 	"k8s.io/cli-runtime/pkg/resource"
 	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
-	"github.com/driftgate/driftgate/internal/lease"
 	"github.com/driftgate/driftgate/internal/reconcile"
-	"github.com/driftgate/driftgate/internal/reconcile/render"
+	"github.com/driftgate/driftgate/internal/sandbox"
+	"github.com/driftgate/driftgate/internal/source/render"
 )
 
 // Only Helm's own main sets this; without it, objects would belong to the binary's file name.
 func init() { kube.ManagedFieldsManager = Manager }
 
-type v3 struct{ lease *lease.Lease }
+type v3 struct{ sandbox *sandbox.Sandbox }
 
 type v3Client struct {
 	*kube.Client
@@ -48,18 +48,18 @@ func (c v3Client) WaitForDelete(r kube.ResourceList, limit time.Duration) error 
 	return c.waiter.WaitForDelete(r, limit)
 }
 
-func (h v3) client() *kube.Client { return kube.New(h.lease.Getter(h.lease.Config(Manager))) }
+func (h v3) client() *kube.Client { return kube.New(h.sandbox.Getter(h.sandbox.Config(Manager))) }
 
 func (h v3) configure(ctx context.Context, in render.Input) (*action.Configuration, error) {
-	core, err := corev1.NewForConfig(h.lease.Config(Manager))
+	core, err := corev1.NewForConfig(h.sandbox.Config(Manager))
 	if err != nil {
 		return nil, err
 	}
 	client := h.client()
 	client.Namespace = in.Namespace
 	config := &action.Configuration{
-		RESTClientGetter: h.lease.Getter(h.lease.LookupConfig()),
-		KubeClient:       v3Client{client, waiter[kube.ResourceList]{ctx: ctx, lease: h.lease}},
+		RESTClientGetter: h.sandbox.Getter(h.sandbox.LookupConfig()),
+		KubeClient:       v3Client{client, waiter[kube.ResourceList]{ctx: ctx, sandbox: h.sandbox}},
 		Releases:         storage.Init(v3Storage{driver.NewSecrets(core.Secrets(in.Namespace))}),
 		Log:              func(string, ...any) {},
 	}

@@ -17,9 +17,9 @@ import (
 	"k8s.io/cli-runtime/pkg/resource"
 	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
-	"github.com/driftgate/driftgate/internal/lease"
 	"github.com/driftgate/driftgate/internal/reconcile"
-	"github.com/driftgate/driftgate/internal/reconcile/render"
+	"github.com/driftgate/driftgate/internal/sandbox"
+	"github.com/driftgate/driftgate/internal/source/render"
 )
 
 // Controller is how helm-controller drives Helm 4. It also follows the release's FluxSettings.
@@ -39,7 +39,7 @@ func (c *Controller) postRenderer(in render.Input) postRenderer {
 	return func(manifests []byte) ([]byte, error) { return c.PostRender(in, manifests) }
 }
 
-type v4 struct{ lease *lease.Lease }
+type v4 struct{ sandbox *sandbox.Sandbox }
 
 type v4Client struct {
 	*kube.Client
@@ -67,7 +67,7 @@ func (h v4) client(o Options) *kube.Client {
 	if kube.ManagedFieldsManager != o.manager() {
 		kube.ManagedFieldsManager = o.manager()
 	}
-	return kube.New(h.lease.Getter(h.lease.Config(o.manager())))
+	return kube.New(h.sandbox.Getter(h.sandbox.Config(o.manager())))
 }
 
 // storageNamespace is where a release's records are kept.
@@ -79,15 +79,15 @@ func storageNamespace(in render.Input, o Options) string {
 }
 
 func (h v4) configure(ctx context.Context, in render.Input, o Options, awaitReady bool) (*action.Configuration, error) {
-	core, err := corev1.NewForConfig(h.lease.Config(o.manager()))
+	core, err := corev1.NewForConfig(h.sandbox.Config(o.manager()))
 	if err != nil {
 		return nil, err
 	}
 	client := h.client(o)
 	client.Namespace = in.Namespace
 	config := action.NewConfiguration()
-	config.RESTClientGetter = h.lease.Getter(h.lease.LookupConfig())
-	config.KubeClient = v4Client{client, waiter[kube.ResourceList]{ctx, h.lease, awaitReady && o.Controller != nil}}
+	config.RESTClientGetter = h.sandbox.Getter(h.sandbox.LookupConfig())
+	config.KubeClient = v4Client{client, waiter[kube.ResourceList]{ctx, h.sandbox, awaitReady && o.Controller != nil}}
 	config.Releases = storage.Init(v4Storage{driver.NewSecrets(core.Secrets(storageNamespace(in, o)))})
 	config.HookOutputFunc = func(string, string, string) io.Writer { return io.Discard }
 	return config, nil

@@ -7,10 +7,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/cli-runtime/pkg/resource"
 
-	"github.com/driftgate/driftgate/internal/lease"
+	"github.com/driftgate/driftgate/internal/sandbox"
 )
 
-// The helm program's defaults. The lease's own time limits come before this one.
+// The helm program's defaults. The sandbox's own time limits come before this one.
 const (
 	timeout    = 5 * time.Minute
 	maxHistory = 10
@@ -19,8 +19,8 @@ const (
 // waiter stands in for Helm's, which would wait for pods that never run, and poll by the second.
 // List is either SDK's kube.ResourceList.
 type waiter[List ~[]*resource.Info] struct {
-	ctx   context.Context
-	lease *lease.Lease
+	ctx     context.Context
+	sandbox *sandbox.Sandbox
 	// ready makes it wait for workloads, as Flux does before the hooks that follow.
 	ready bool
 }
@@ -36,10 +36,10 @@ func objectsOf(infos []*resource.Info) []*unstructured.Unstructured {
 }
 
 func (w waiter[List]) Wait(resources List, _ time.Duration) error {
-	if err := w.lease.AwaitCRDs(w.ctx, objectsOf(resources)); err != nil || !w.ready {
+	if err := w.sandbox.AwaitCRDs(w.ctx, objectsOf(resources)); err != nil || !w.ready {
 		return err
 	}
-	return w.lease.AwaitReady(w.ctx, objectsOf(resources))
+	return w.sandbox.AwaitReady(w.ctx, objectsOf(resources))
 }
 
 func (w waiter[List]) WaitWithJobs(resources List, limit time.Duration) error {
@@ -48,15 +48,15 @@ func (w waiter[List]) WaitWithJobs(resources List, limit time.Duration) error {
 
 func (w waiter[List]) WatchUntilReady(hooks List, _ time.Duration) error {
 	for _, hook := range objectsOf(hooks) {
-		if err := w.lease.AwaitHook(w.ctx, hook); err != nil {
+		if err := w.sandbox.AwaitHook(w.ctx, hook); err != nil {
 			return err
 		}
 	}
-	return w.lease.AwaitCRDs(w.ctx, objectsOf(hooks))
+	return w.sandbox.AwaitCRDs(w.ctx, objectsOf(hooks))
 }
 
 // WaitForDelete leaves what stays to the next create, or to the uninstall check, to report.
 func (w waiter[List]) WaitForDelete(resources List, _ time.Duration) error {
-	_, err := w.lease.AwaitGone(w.ctx, objectsOf(resources))
+	_, err := w.sandbox.AwaitGone(w.ctx, objectsOf(resources))
 	return err
 }

@@ -13,12 +13,12 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/kio"
 
-	"github.com/driftgate/driftgate/internal/target"
+	"github.com/driftgate/driftgate/internal/unit"
 )
 
 // Flux applies a HelmRelease's kustomize post-renderers, then its common metadata, then the labels
 // that name the HelmRelease. The caller fills in settings.Name and settings.Namespace.
-func Flux(settings target.FluxSettings, manifests []byte) ([]byte, error) {
+func Flux(settings unit.FluxSettings, manifests []byte) ([]byte, error) {
 	for _, renderer := range settings.PostRenderers {
 		if renderer.Kustomize == nil {
 			continue
@@ -72,7 +72,7 @@ func parse(manifests []byte) ([]*resource.Resource, error) {
 	return objects, nil
 }
 
-func metadataFilters(settings target.FluxSettings) []kio.Filter {
+func metadataFilters(settings unit.FluxSettings) []kio.Filter {
 	labelField := types.FsSlice{{Path: "metadata/labels", CreateIfNotPresent: true}}
 	annotationField := types.FsSlice{{Path: "metadata/annotations", CreateIfNotPresent: true}}
 	var filters []kio.Filter

@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/kustomize/api/provider"
 	"sigs.k8s.io/kustomize/api/resmap"
 
-	"github.com/driftgate/driftgate/internal/target"
+	"github.com/driftgate/driftgate/internal/unit"
 )
 
 const rendered = `apiVersion: apps/v1
@@ -30,7 +30,7 @@ metadata: {name: web}
 `
 
 func TestFluxAppliesEachStepInOrder(t *testing.T) {
-	got, err := Flux(target.FluxSettings{
+	got, err := Flux(unit.FluxSettings{
 		Name: "1234", Namespace: "apps",
 		PostRenderers: []helmv2.PostRenderer{{}, {Kustomize: &helmv2.Kustomize{
 			Images: []fluxkustomize.Image{{Name: "web", NewTag: "2"}},
@@ -85,7 +85,7 @@ func TestDuplicatesFailAsInKustomize(t *testing.T) {
 		for _, second := range objects {
 			both := []byte(first + "---\n" + second)
 			_, want := factory.NewResMapFromBytes(both)
-			_, got := Flux(target.FluxSettings{}, both)
+			_, got := Flux(unit.FluxSettings{}, both)
 			if (got == nil) != (want == nil) || got != nil && got.Error() != want.Error() {
 				t.Errorf("got %v, kustomize gives %v, for\n%s", got, want, both)
 			}
@@ -95,14 +95,14 @@ func TestDuplicatesFailAsInKustomize(t *testing.T) {
 
 func TestPatchWithoutItsObjectFails(t *testing.T) {
 	patch := fluxkustomize.Patch{Patch: "{apiVersion: v1, kind: Service, metadata: {name: absent}}"}
-	_, err := Flux(target.FluxSettings{PostRenderers: []helmv2.PostRenderer{{Kustomize: &helmv2.Kustomize{Patches: []fluxkustomize.Patch{patch}}}}}, []byte(rendered))
+	_, err := Flux(unit.FluxSettings{PostRenderers: []helmv2.PostRenderer{{Kustomize: &helmv2.Kustomize{Patches: []fluxkustomize.Patch{patch}}}}}, []byte(rendered))
 	if err == nil || !strings.Contains(err.Error(), "absent") {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestNothingRenderedStaysNothing(t *testing.T) {
-	if got, err := Flux(target.FluxSettings{}, []byte("---\n# off\n")); err != nil || len(got) > 0 {
+	if got, err := Flux(unit.FluxSettings{}, []byte("---\n# off\n")); err != nil || len(got) > 0 {
 		t.Errorf("got %q, %v", got, err)
 	}
 }

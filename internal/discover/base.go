@@ -1,0 +1,171 @@
+package discover
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/driftgate/driftgate/internal/git"
+	"github.com/driftgate/driftgate/internal/result"
+	"github.com/driftgate/driftgate/internal/source/charts"
+	"github.com/driftgate/driftgate/internal/unit"
+)
+
+// base is what a scope replaces: one chart, a whole tree, or, as the zero value, nothing.
+type base struct {
+	chart *location
+	tree  *baseTree
+	// missing says why a base that was asked for cannot exist.
+	missing string
+}
+
+func (f *finder) openBase(ctx context.Context, s *scope) (base, error) {
+	switch {
+	case f.Base == "":
+		return base{}, nil
+	case charts.IsReference(f.Base) || exists(f.Base):
+		return f.openPathBase(ctx, s)
+	case s.isRemote() && exists(filepath.Join(f.rootOf(f.cwd), ".git")):
+		if _, err := f.openGitBase(ctx, f.rootOf(f.cwd)); err != nil {
+			return base{}, err
+		}
+		return base{missing: "a published chart has no git history; give an earlier version's reference as --base"}, nil
+	case !s.inGit:
+		return base{}, fmt.Errorf("there is no such path, and %s is not in a git checkout; for a git ref, clone with history (fetch-depth: 0)", s.typed)
+	}
+	tree, err := f.openGitBase(ctx, s.root)
+	return base{tree: tree}, err
+}
+
+func (f *finder) openGitBase(ctx context.Context, root string) (*baseTree, error) {
+	if f.gitBases[root] == nil {
+		commit, err := git.Open(ctx, root, f.Base, f.TempDir)
+		if err != nil {
+			return nil, err
+		}
+		f.gitBases[root] = &baseTree{history: commit, head: root, dir: commit.Dir, root: commit.Dir}
+	}
+	return f.gitBases[root], nil
+}
+
+func (f *finder) openPathBase(ctx context.Context, s *scope) (base, error) {
+	where, err := f.locate(f.Base)
+	if err != nil {
+		return base{}, err
+	}
+	if isDir(where.path) && !isChart(where.path) {
+		return f.openFolderBase(s, where)
+	}
+	if len(f.Paths) > 1 || !s.isOneChart() {
+		return base{}, errors.New("it is one chart, so name one chart to check; for several, give a git ref or an earlier copy of their folder")
+	}
+	if !isDir(where.path) {
+		_, err = f.chart(ctx, where)
+	}
+	return base{chart: &where}, err
+}
+
+// openFolderBase takes an earlier copy of the named folder, or of the whole checkout.
+func (f *finder) openFolderBase(s *scope, where location) (base, error) {
+	if s.isRemote() {
+		return base{}, errors.New("it holds no Chart.yaml; name a chart")
+	}
+	head := s.root
+	if rel, _ := relative(s.root, s.path); !exists(filepath.Join(where.path, rel)) || isChart(s.path) && rel == "." {
+		if head = s.path; s.isOneChart() || !isDir(s.path) {
+			head = filepath.Dir(s.path)
+		}
+	}
+	earlier := folderCopy{head: head, dir: where.path}
+	if len(earlier.manifests()) == 0 || s.isOneChart() && len(earlier.chartFiles()) == 0 {
+		return base{}, errors.New("it holds no Chart.yaml; name the earlier chart's folder, or an earlier copy of the repository")
+	}
+	return base{tree: &baseTree{history: earlier, head: head, dir: where.path, root: where.root}}, nil
+}
+
+// untouched reports whether nothing at all differs from the base.
+func (b base) untouched() bool {
+	return b.tree != nil && !b.tree.Changed(".")
+}
+
+func (b base) pathChanged(path string) bool {
+	return b.tree == nil || b.tree.changed(path)
+}
+
+func (b base) chartChanged(where location) bool {
+	return b.tree == nil || !where.isRemote() && b.tree.chartChanged(where.root, where.path, map[string]bool{})
+}
+
+// variantChanged looks at what a target has besides its chart.
+func (b base) variantChanged(ctx context.Context, f *finder, v variant) bool {
+	return b.filesChanged(v.files) || v.configured != nil && b.tree != nil && b.tree.configChanged(ctx, f, *v.configured)
+}
+
+func (b base) filesChanged(files []valuesFile) bool {
+	return slices.ContainsFunc(files, func(file valuesFile) bool { return b.pathChanged(file.path) })
+}
+
+func (b base) predecessor(f *finder, chartName string) predecessor {
+	return func(ctx context.Context, v variant, loaded *unit.Target) error {
+		switch {
+		case b.chart != nil:
+			release, err := f.releaseOfChart(ctx, v.recipe, *b.chart)
+			return attach(ctx, loaded, release, err)
+		case b.tree != nil:
+			release, err := b.tree.release(ctx, f, v, chartName)
+			return attach(ctx, loaded, release, err)
+		}
+		loaded.NoBase = b.missing
+		return nil
+	}
+}
+
+// releaseOfChart installs another version of a recipe's chart, with its own copy of the values files inside it.
+func (f *finder) releaseOfChart(ctx context.Context, r recipe, earlier location) (unit.Release, error) {
+	root, dir := earlier.root, earlier.path
+	if !isDir(dir) {
+		chart, err := f.chart(ctx, earlier)
+		if err != nil {
+			return unit.Release{}, err
+		}
+		root, dir = chart.Dir, chart.Dir
+	}
+	r.files, r.chart = earlierFiles(r.files, r.chart.path, root, dir), earlier
+	return f.release(ctx, r)
+}
+
+// earlierFiles swaps each file in head for its copy in dir. A file that is new serves the base too.
+func earlierFiles(files []valuesFile, head, root, dir string) []valuesFile {
+	earlier := make([]valuesFile, len(files))
+	for i, file := range files {
+		earlier[i] = file
+		if rel, inside := relative(head, file.path); inside && exists(filepath.Join(dir, rel)) {
+			earlier[i] = valuesFile{root: root, path: filepath.Join(dir, rel)}
+		}
+	}
+	return earlier
+}
+
+var errNewChart = errors.New("the chart is new")
+
+// attach sets the base, under the same name and namespace. A broken base is no error, since the change may be
+// its mend. One that is only out of reach must not let the upgrade pass untested.
+func attach(ctx context.Context, loaded *unit.Target, release unit.Release, err error) error {
+	release.Name, release.Namespace = loaded.Release.Name, loaded.Release.Namespace
+	switch {
+	case err == nil:
+		loaded.Base = &release
+	case ctx.Err() != nil:
+		return err
+	case errors.Is(err, unit.ErrUnavailable):
+		loaded.NoBase = fmt.Sprintf("the base cannot be loaded: %v; if its repository has moved, say where under mirrors in .driftgate.yaml", err)
+		loaded.NoBaseCause = result.BaseUnreadable
+	case errors.Is(err, errNewChart):
+		loaded.NoBase = err.Error()
+	default:
+		loaded.NoBase = "the base cannot be loaded: " + err.Error()
+	}
+	return nil
+}

@@ -1,0 +1,250 @@
+// Package discover turns what the user named into plans: which charts, with which values, against which base.
+package discover
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/driftgate/driftgate/internal/config"
+	"github.com/driftgate/driftgate/internal/git"
+	"github.com/driftgate/driftgate/internal/result"
+	"github.com/driftgate/driftgate/internal/source/charts"
+	"github.com/driftgate/driftgate/internal/source/values"
+	"github.com/driftgate/driftgate/internal/unit"
+)
+
+// Options are the inputs of a run. Paths are relative to the working directory.
+type Options struct {
+	// Paths default to ".".
+	Paths []string
+	// Base is a folder, an archive, a published chart or a git ref.
+	Base string
+	// All keeps the targets that did not change against the base.
+	All bool
+	// Repo turns on release mode: each chart's base is its last version published there.
+	Repo                   string
+	ValuesFiles            []string
+	Set                    unit.Overrides
+	Namespace, ReleaseName string
+	CRDs                   []string
+	Config                 config.Config
+	// TempDir is private to the run. The caller removes it once the plans have been used.
+	TempDir string
+}
+
+// Found is what there is to check.
+type Found struct {
+	// Plans are sorted by name. There are none only when nothing changed, which a note then says.
+	Plans   []unit.Plan
+	Notes   []string
+	Skipped []Skipped
+	// Commit is the checkout's HEAD; empty outside git.
+	Commit string
+}
+
+// Skipped is something that was found and cannot be checked, such as a library chart.
+type Skipped struct {
+	Name, Path, Reason string
+	Cause              result.SkipCause
+	// Unchanged says that the base has it just so, and it is listed only because of All.
+	Unchanged bool
+}
+
+// candidate is a target before selection.
+type candidate struct {
+	// A target is named "stem" or "stem:variant"; where two collide, path replaces stem.
+	stem, variant, path string
+	// key is the same for one target that two paths both lead to.
+	key string
+	// folder is the absolute path of its chart or manifest, for exclusion.
+	folder string
+	// explicit is set when the user named its chart.
+	explicit bool
+	changed  bool
+	// replay are the arguments that select it: a path, and --target if that has several.
+	replay []string
+	load   func(context.Context) (unit.Target, error)
+}
+
+func (c candidate) name() string {
+	if c.variant == "" {
+		return c.stem
+	}
+	return c.stem + ":" + c.variant
+}
+
+// finder holds the state of one Find.
+type finder struct {
+	Options
+	cwd   string
+	store *charts.Store
+	// given are the values files on the command line, read once because one may be a pipe.
+	given []valuesFile
+	// common are the prerequisites of every target.
+	common []prerequisite
+	// gitBases are by checkout root.
+	gitBases map[string]*baseTree
+	found    Found
+	// settled are the charts that need no check, being published as they are.
+	settled []string
+}
+
+// Find lists the targets. An error is bad input, unless it wraps unit.ErrUnavailable.
+func Find(ctx context.Context, options Options) (Found, error) {
+	f, err := newFinder(options)
+	if err != nil {
+		return Found{}, err
+	}
+	scopes, err := f.scopes()
+	if err != nil {
+		return Found{}, err
+	}
+	f.store = charts.New(charts.Options{TempDir: f.TempDir, Mirrors: f.Config.Mirrors, Aliases: repositoryAliases(scopes)})
+	var candidates []candidate
+	for _, scope := range scopes {
+		inScope, err := f.search(ctx, scope)
+		if err != nil {
+			return Found{}, err
+		}
+		candidates = append(candidates, inScope...)
+		if scope.inGit && f.found.Commit == "" {
+			f.found.Commit = git.Head(ctx, scope.root)
+		}
+	}
+	if err := f.choose(uniquelyNamed(candidates)); err != nil {
+		return Found{}, err
+	}
+	return f.found, nil
+}
+
+func newFinder(options Options) (*finder, error) {
+	if err := options.validate(); err != nil {
+		return nil, err
+	}
+	f := &finder{Options: options, gitBases: map[string]*baseTree{}}
+	var cwdErr, tempErr, configErr error
+	f.cwd, cwdErr = realPath(".")
+	f.TempDir, tempErr = realPath(f.TempDir)
+	f.Config.Dir, configErr = realPath(f.Config.Dir)
+	if err := cmp.Or(cwdErr, tempErr, configErr); err != nil {
+		return nil, err
+	}
+	if len(f.Paths) == 0 {
+		f.Paths = []string{"."}
+	}
+	if err := f.readGivenValues(); err != nil {
+		return nil, err
+	}
+	return f, f.readCommonPrerequisites()
+}
+
+func (o Options) validate() error {
+	switch {
+	case o.TempDir == "":
+		return errors.New("discovery needs a temporary folder")
+	case o.Repo != "" && o.Base != "":
+		return errors.New("a release is checked against its last published version; drop --base")
+	case o.Repo != "" && !charts.IsReference(o.Repo):
+		return fmt.Errorf("--repo %s is not a chart repository; give an http(s):// or oci:// URL", charts.Redact(o.Repo))
+	}
+	return cmp.Or(values.CheckOverrides(o.Set), checkNames(o.ReleaseName, o.Namespace))
+}
+
+// choose makes plans of the candidates that are neither excluded nor unchanged.
+func (f *finder) choose(candidates []candidate) error {
+	var excluded []string
+	for _, c := range candidates {
+		if f.excludes(c) {
+			if c.changed {
+				excluded = append(excluded, c.name())
+			}
+		} else if c.changed || f.All {
+			f.found.Plans = append(f.found.Plans, f.plan(c))
+		}
+	}
+	slices.SortFunc(f.found.Plans, func(a, b unit.Plan) int { return strings.Compare(a.Name, b.Name) })
+	f.noteList("Excluded by the config", excluded)
+	f.noteList("Already published with the same contents", f.settled)
+	switch {
+	case len(f.found.Plans) > 0 || len(f.settled) > 0:
+	case f.Base == "":
+		return f.nothingToCheck()
+	case len(excluded)+len(f.found.Skipped) > 0:
+		f.note("No chart that can be checked changed against %s.", charts.Redact(f.Base))
+	default:
+		f.note("No chart changed against %s.", charts.Redact(f.Base))
+	}
+	return nil
+}
+
+func (f *finder) nothingToCheck() error {
+	reasons := slices.Clone(f.found.Notes)
+	for _, skipped := range f.found.Skipped {
+		reasons = append(reasons, skipped.Name+": "+skipped.Reason+".")
+	}
+	return fmt.Errorf("nothing is left to check. %s", strings.Join(reasons[:min(len(reasons), 5)], " "))
+}
+
+func (f *finder) plan(c candidate) unit.Plan {
+	return unit.Plan{Name: c.name(), Load: func(ctx context.Context) (unit.Target, error) {
+		loaded, err := c.load(ctx)
+		if err != nil {
+			return unit.Target{}, err
+		}
+		common, err := f.loadPrerequisites(ctx, f.common)
+		if err != nil {
+			return unit.Target{}, err
+		}
+		loaded.Name = c.name()
+		loaded.Prerequisites = append(common, loaded.Prerequisites...)
+		loaded.ReplayArgs = f.replayArgs(c)
+		return loaded, nil
+	}}
+}
+
+func (f *finder) note(format string, args ...any) {
+	if note := fmt.Sprintf(format, args...); !slices.Contains(f.found.Notes, note) {
+		f.found.Notes = append(f.found.Notes, note)
+	}
+}
+
+// noteList says many names in one line.
+func (f *finder) noteList(heading string, names []string) {
+	const shown = 10
+	if len(names) > shown {
+		names = append(names[:shown:shown], fmt.Sprintf("and %d more", len(names)-shown))
+	}
+	if len(names) > 0 {
+		f.note("%s: %s.", heading, strings.Join(names, ", "))
+	}
+}
+
+func (f *finder) skip(skipped Skipped) {
+	if !slices.Contains(f.found.Skipped, skipped) {
+		f.found.Skipped = append(f.found.Skipped, skipped)
+	}
+}
+
+// Shard returns the plans of shard index, counted from 1, of count. Dealing the sorted plans in
+// turn spreads one chart's many targets, which cost about the same, over all the shards.
+func Shard(plans []unit.Plan, index, count int) []unit.Plan {
+	sorted := slices.SortedFunc(slices.Values(plans), func(a, b unit.Plan) int { return strings.Compare(a.Name, b.Name) })
+	var shard []unit.Plan
+	for i := index - 1; i >= 0 && count > 0 && i < len(sorted); i += count {
+		shard = append(shard, sorted[i])
+	}
+	return shard
+}
+
+func realPath(path string) (string, error) {
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(absolute)
+}

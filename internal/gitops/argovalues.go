@@ -1,0 +1,182 @@
+package gitops
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"strings"
+
+	helmvalues "github.com/driftgate/driftgate/internal/source/values"
+)
+
+type argoHelm struct {
+	ReleaseName             string          `json:"releaseName"`
+	Namespace               string          `json:"namespace"`
+	ValueFiles              []string        `json:"valueFiles"`
+	IgnoreMissingValueFiles bool            `json:"ignoreMissingValueFiles"`
+	Values                  string          `json:"values"`
+	ValuesObject            json.RawMessage `json:"valuesObject"`
+	Parameters              []argoParameter `json:"parameters"`
+	FileParameters          []struct {
+		Name string `json:"name"`
+		Path string `json:"path"`
+	} `json:"fileParameters"`
+	SkipCRDs             bool     `json:"skipCrds"`
+	SkipSchemaValidation bool     `json:"skipSchemaValidation"`
+	KubeVersion          string   `json:"kubeVersion"`
+	APIVersions          []string `json:"apiVersions"`
+}
+
+type argoParameter struct {
+	Name        string `json:"name"`
+	Value       string `json:"value"`
+	ForceString bool   `json:"forceString"`
+}
+
+// referenced splits $name/path into the source with that ref and the path in it.
+func (a application) referenced(file string) (argoSource, string, bool) {
+	first, rest, _ := strings.Cut(file, "/")
+	for _, s := range a.sources() {
+		if s.Ref != "" && first == "$"+s.Ref {
+			return s, path.Join(".", rest), true
+		}
+	}
+	return argoSource{}, "", false
+}
+
+// argoValues gathers the values of one Helm source.
+type argoValues struct {
+	argo
+	release *release
+	app     application
+	source  argoSource
+	// base is the top of the repository that holds a local chart.
+	base string
+}
+
+func (v argoValues) resolve(helm *argoHelm) error {
+	for _, file := range helm.ValueFiles {
+		if err := v.addFile(file, helm.IgnoreMissingValueFiles); err != nil {
+			return err
+		}
+	}
+	// valuesObject replaces values; they are not merged.
+	field, inline := "helm.values", []byte(helm.Values)
+	if len(helm.ValuesObject) > 0 && string(helm.ValuesObject) != "null" {
+		field, inline = "helm.valuesObject", helm.ValuesObject
+	}
+	given, err := helmvalues.Parse(field, inline)
+	if err != nil {
+		return err
+	}
+	v.release.addValues(field, given)
+	set := &v.release.Release.Set
+	for _, p := range helm.Parameters {
+		if assignment := p.Name + "=" + escapeCommas(v.expand(p.Value)); p.ForceString {
+			set.Strings = append(set.Strings, assignment)
+		} else {
+			set.Values = append(set.Values, assignment)
+		}
+	}
+	for _, p := range helm.FileParameters {
+		file, isHere, err := v.locate(p.Path)
+		if err == nil && !isHere {
+			v.release.Unknown = append(v.release.Unknown, "the file parameter "+p.Name+" (not in this repository)")
+			continue
+		}
+		data, readErr := v.read(file)
+		if err != nil || readErr != nil {
+			return fmt.Errorf("file parameter %s: %w", p.Name, errors.Join(err, readErr))
+		}
+		set.Strings = append(set.Strings, p.Name+"="+literal.Replace(string(data)))
+	}
+	return nil
+}
+
+var literal = strings.NewReplacer(`\`, `\\`, `,`, `\,`, `{`, `\{`)
+
+// escapeCommas keeps a parameter one value, unless it is a list in braces.
+func escapeCommas(value string) string {
+	if strings.HasPrefix(value, "{") && strings.HasSuffix(value, "}") {
+		return value
+	}
+	return strings.NewReplacer(`\,`, `\,`, `,`, `\,`).Replace(value)
+}
+
+// expand fills in Argo CD's build environment. Any other variable is empty there too.
+func (v argoValues) expand(text string) string {
+	known := map[string]string{
+		"$":                                 "$",
+		"ARGOCD_APP_NAME":                   v.release.name,
+		"ARGOCD_APP_NAMESPACE":              v.app.Spec.Destination.Namespace,
+		"ARGOCD_APP_PROJECT_NAME":           v.app.Spec.Project,
+		"ARGOCD_APP_SOURCE_PATH":            v.source.Path,
+		"ARGOCD_APP_SOURCE_REPO_URL":        v.source.RepoURL,
+		"ARGOCD_APP_SOURCE_TARGET_REVISION": v.source.TargetRevision,
+	}
+	return os.Expand(text, func(name string) string {
+		if strings.HasPrefix(name, "ARGOCD_APP_REVISION") || name == "KUBE_VERSION" || name == "KUBE_API_VERSIONS" {
+			v.release.Unknown = append(v.release.Unknown, "the build variable "+name)
+		}
+		return known[name]
+	})
+}
+
+// locate gives a file's path in the checkout, if that is where it should be.
+func (v argoValues) locate(file string) (name string, isHere bool, err error) {
+	if ref, name, ok := v.app.referenced(file); ok {
+		name = v.expand(name)
+		base, found := v.baseFor(v.release.file, fixedPrefix(name))
+		isOwn := v.own[repositoryKey(ref.RepoURL)]
+		if !found && isOwn && path.Dir(name) != "." {
+			base, found = v.baseFor(v.release.file, path.Dir(name))
+		}
+		return path.Join(base, name), found || isOwn, nil
+	}
+	if strings.HasPrefix(file, "$") && !strings.HasPrefix(strings.TrimLeft(file, "${"), "ARGOCD_") {
+		return "", false, fmt.Errorf("%s names a source that the Application lacks: add one with that ref", file)
+	}
+	switch file = v.expand(file); {
+	case v.release.LocalChart == "" || strings.Contains(file, "://"):
+		return "", false, nil
+	case path.IsAbs(file):
+		return path.Join(v.base, file), true, nil
+	}
+	return path.Join(v.release.LocalChart, file), true, nil
+}
+
+func (v argoValues) addFile(file string, optional bool) error {
+	name, isHere, err := v.locate(file)
+	_, _, isReferenced := v.app.referenced(file)
+	switch {
+	case err != nil:
+		return err
+	case !isHere && (isReferenced || strings.Contains(file, "://")):
+		v.release.Unknown = append(v.release.Unknown, publicURL(file)+" (not in this repository)")
+		return nil
+	case !isHere:
+		v.release.Layers = append(v.release.Layers, layer{InChart: path.Join(".", v.expand(file)), Optional: optional})
+		return nil
+	}
+	names := []string{name}
+	if fixedPrefix(name) != name {
+		matches, _, err := v.glob(name)
+		if err != nil {
+			return err
+		}
+		if len(matches) > 0 {
+			names = matches
+		}
+	}
+	for _, name := range names {
+		given, err := readValues(v.read, name)
+		if err != nil && (!optional || !errors.Is(err, fs.ErrNotExist)) {
+			return err
+		}
+		v.release.addValues(name, given)
+	}
+	return nil
+}

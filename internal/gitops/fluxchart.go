@@ -1,0 +1,123 @@
+package gitops
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+
+	"github.com/driftgate/driftgate/internal/reconcile/spec"
+	"github.com/driftgate/driftgate/internal/unit"
+)
+
+// resolveChart finds the chart, and says which suffix its source gives the version.
+func (c *cluster) resolveChart(r *release, hr *helmv2.HelmRelease) (spec.Source, error) {
+	if hr.HasChartRef() == hr.HasChartTemplate() {
+		return "", errors.New("it needs exactly one of spec.chart and spec.chartRef; if it is a patch, list it in a kustomization")
+	}
+	if hr.HasChartTemplate() {
+		return c.resolveHelmChart(r, r.object, hr.Spec.Chart.Spec)
+	}
+	switch ref := hr.Spec.ChartRef; ref.Kind {
+	case ociRepository:
+		s, err := c.sourceOf(r.object, ref.Kind, ref.Namespace, ref.Name)
+		r.Remote = ociReference(s.Spec.URL, cmp.Or(s.Spec.Ref.Digest, s.Spec.Ref.SemVer, s.Spec.Ref.Tag, "latest"))
+		return spec.SourceOCI, err
+	case "HelmChart":
+		o, err := c.findSource(r.object, ref.Kind, ref.Namespace, ref.Name)
+		if err != nil {
+			return "", err
+		}
+		chart, err := decode[helmv2.HelmChartTemplate](o)
+		if err != nil {
+			return "", fmt.Errorf("%s in %s: %w", o, o.file, err)
+		}
+		return c.resolveHelmChart(r, o, chart.Spec)
+	case externalArtifact:
+		v, err := c.artifact(cmp.Or(ref.Namespace, hr.Namespace), ref.Name)
+		if err != nil {
+			return "", err
+		}
+		return spec.SourceOCI, r.useArtifact(v)
+	default:
+		return "", fmt.Errorf("spec.chartRef.kind is %q: use OCIRepository, HelmChart or ExternalArtifact", ref.Kind)
+	}
+}
+
+func ociReference(url, version string) unit.Reference {
+	repository, name := path.Split(strings.TrimSuffix(url, "/"))
+	return unit.Reference{Repository: strings.TrimSuffix(repository, "/"), Name: name, Version: version}
+}
+
+func (c *cluster) resolveHelmChart(r *release, referrer object, chart helmv2.HelmChartTemplateSpec) (spec.Source, error) {
+	ref := chart.SourceRef
+	switch {
+	case chart.Chart == "" || ref.Name == "":
+		return "", errors.New("its chart needs both chart and sourceRef.name")
+	case ref.Kind == helmRepository:
+		s, err := c.sourceOf(referrer, ref.Kind, ref.Namespace, ref.Name)
+		r.Remote = unit.Reference{Repository: strings.TrimSuffix(s.Spec.URL, "/"), Name: chart.Chart, Version: cmp.Or(chart.Version, "*")}
+		for _, file := range chart.ValuesFiles {
+			r.Defaults = append(r.Defaults, layer{InChart: path.Clean(file), Optional: chart.IgnoreMissingValuesFiles})
+		}
+		return spec.SourceHelm, err
+	case ref.Kind != gitRepository && ref.Kind != "Bucket":
+		return "", fmt.Errorf("its chart's sourceRef.kind is %q: use HelmRepository, GitRepository or Bucket", ref.Kind)
+	}
+	dir := path.Join(".", chart.Chart)
+	v, err := c.sourceView(referrer, ref, dir)
+	if err != nil {
+		return "", err
+	}
+	if !v.exists(dir) {
+		return "", fmt.Errorf("its chart %s is not in this repository: mend the path", chart.Chart)
+	}
+	r.LocalChart = v.origin(dir)
+	if s, err := c.sourceOf(referrer, ref.Kind, ref.Namespace, ref.Name); err == nil && cmp.Or(s.Spec.Ref.Commit, s.Spec.Ref.SemVer, s.Spec.Ref.Tag) != "" {
+		r.notes = append(r.notes, pinnedNote)
+	}
+	source := spec.SourceHelm
+	if chart.ReconcileStrategy == "Revision" {
+		source = spec.SourceGit
+	}
+	return source, r.useDefaults(v, chart.ValuesFiles, chart.IgnoreMissingValuesFiles)
+}
+
+const pinnedNote = "Its source is pinned to a tag or commit; the chart was checked as it is in this checkout."
+
+func (r *release) useDefaults(v view, files []string, optional bool) error {
+	for _, file := range files {
+		defaults, err := readValues(v.read, path.Join(".", file))
+		if err != nil && (!optional || !errors.Is(err, fs.ErrNotExist)) {
+			return err
+		}
+		if err == nil {
+			r.Defaults = append(r.Defaults, layer{Values: defaults})
+		}
+	}
+	return nil
+}
+
+// useArtifact takes an artifact that is one chart folder of the checkout, perhaps with other default values.
+func (r *release) useArtifact(v view) error {
+	var dir string
+	for _, file := range v.filesIn(".") {
+		if path.Base(file) == "Chart.yaml" && (dir == "" || len(path.Dir(file)) < len(dir)) {
+			dir, r.LocalChart = path.Dir(file), path.Dir(v.origin(file))
+		}
+	}
+	if dir == "" {
+		return errors.New("its ExternalArtifact holds no Chart.yaml: copy a chart into it")
+	}
+	defaults := path.Join(dir, "values.yaml")
+	for _, file := range v.filesIn(dir) {
+		if file != defaults && v.origin(file) != path.Join(r.LocalChart, relative(file, dir)) {
+			return skipf("its ExternalArtifact puts the chart together from several folders")
+		}
+	}
+	return r.useDefaults(v, []string{defaults}, true)
+}

@@ -1,0 +1,131 @@
+package gitops
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+
+	"github.com/driftgate/driftgate/internal/reconcile/spec"
+	"github.com/driftgate/driftgate/internal/unit"
+)
+
+const driftOffNote = "Drift detection is off, as it is by default, so Flux leaves a manual edit until the next upgrade. " +
+	"With spec.driftDetection.mode: enabled it would put back the chart's own fields at every interval; with warn it would report them."
+
+func (c *cluster) helmRelease(o object) release {
+	r := release{object: o, names: c.names(o, o.name)}
+	if err := c.resolveHelmRelease(&r); err != nil {
+		r.err = o.orUnknown(err)
+	}
+	return r
+}
+
+func (c *cluster) resolveHelmRelease(r *release) error {
+	hr, err := decode[*helmv2.HelmRelease](r.object)
+	switch {
+	case err != nil:
+		return err
+	case hr.Name == "":
+		return errors.New("it has no metadata.name")
+	case hr.Spec.Suspend:
+		return skipf("it is suspended, so Flux does nothing with it")
+	}
+	hr.Namespace = r.effectiveNamespace()
+	r.Unknown = slices.Clone(r.unknown)
+	r.Release = unit.Release{Name: shorten(hr.GetReleaseName()), Namespace: hr.GetReleaseNamespace(), Flux: fluxSettings(hr)}
+	source, err := c.resolveChart(r, hr)
+	if err != nil {
+		return err
+	}
+	r.Bump = unit.BumpNeedless
+	if r.LocalChart != "" && !source.TracksRevisions() {
+		r.Bump = unit.BumpAdvised
+	}
+	if r.Reconciler, err = fluxSpec(hr, source, c.controllerFlags()); err != nil {
+		return err
+	}
+	if !hr.GetDriftDetection().MustDetectChanges() {
+		r.notes = append(r.notes, driftOffNote)
+	}
+	return c.resolveValues(r, hr)
+}
+
+// shorten fits a release name into Helm's limit as helm-controller does.
+func shorten(name string) string {
+	const limit, digits = 53, 12
+	if len(name) <= limit {
+		return name
+	}
+	return fmt.Sprintf("%s-%.*x", name[:limit-digits-1], digits/2, sha256.Sum256([]byte(name)))
+}
+
+func fluxSettings(hr *helmv2.HelmRelease) unit.FluxSettings {
+	s := unit.FluxSettings{
+		Name: hr.Name, Namespace: hr.Namespace, StorageNamespace: hr.GetStorageNamespace(),
+		Ignore: hr.GetDriftDetection().Ignore, PostRenderers: hr.Spec.PostRenderers, CommonMetadata: hr.Spec.CommonMetadata,
+		Install: hr.GetInstall(), Upgrade: hr.GetUpgrade(), Uninstall: hr.GetUninstall(),
+	}
+	// How long Flux waits and how often it retries does not change what it installs.
+	s.Install.Timeout, s.Install.Strategy, s.Install.Remediation = nil, nil, nil
+	s.Upgrade.Timeout, s.Upgrade.Strategy, s.Upgrade.Remediation = nil, nil, nil
+	s.Uninstall.Timeout = nil
+	return s
+}
+
+var (
+	overrideManagerFlag = regexp.MustCompile(`--override-manager(?:=|",")([\w.:/-]+)`)
+	helm3DefaultsGate   = regexp.MustCompile(`UseHelm3Defaults=true`)
+	digestTrackingGate  = regexp.MustCompile(`DisableChartDigestTracking=true`)
+)
+
+func fluxSpec(hr *helmv2.HelmRelease, source spec.Source, flags string) (string, error) {
+	var options []string
+	if mode := hr.GetDriftDetection().GetMode(); mode != helmv2.DriftDetectionEnabled {
+		if mode != helmv2.DriftDetectionWarn && mode != helmv2.DriftDetectionDisabled {
+			return "", fmt.Errorf("spec.driftDetection.mode is %q: use enabled, warn or disabled", mode)
+		}
+		options = append(options, "mode="+string(mode))
+	}
+	if source == spec.SourceOCI && digestTrackingGate.MatchString(flags) {
+		source = spec.SourceHelm
+	}
+	options = append(options, "source="+string(source))
+	if !upgradesServerSide(hr, !helm3DefaultsGate.MatchString(flags)) {
+		options = append(options, "server-side=false")
+	}
+	if hr.GetUpgrade().Force {
+		options = append(options, "force")
+	}
+	for _, match := range overrideManagerFlag.FindAllStringSubmatch(flags, -1) {
+		if option := "override-manager=" + match[1]; !slices.Contains(options, option) {
+			options = append(options, option)
+		}
+	}
+	return string(spec.Flux) + ":" + strings.Join(options, ","), nil
+}
+
+func upgradesServerSide(hr *helmv2.HelmRelease, byDefault bool) bool {
+	if mode := hr.GetUpgrade().ServerSideApply; mode != "" && mode != helmv2.ServerSideApplyAuto {
+		return mode == helmv2.ServerSideApplyEnabled
+	}
+	return *cmp.Or(hr.GetInstall().ServerSideApply, &byDefault)
+}
+
+// controllerFlags is the text that holds helm-controller's flags: its Deployment, the FluxInstance
+// that patches it, or the release of a chart that installs either.
+func (c *cluster) controllerFlags() string {
+	var text strings.Builder
+	for _, o := range c.objects {
+		if o.kind == deploymentKind && o.name == "helm-controller" || o.kind == fluxInstanceKind ||
+			o.kind == helmReleaseKind && strings.HasPrefix(o.name, "flux") {
+			text.Write(o.json)
+		}
+	}
+	return text.String()
+}

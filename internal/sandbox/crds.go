@@ -1,0 +1,158 @@
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/driftgate/driftgate/internal/object"
+)
+
+// Custom reports whether a kind is not one of Kubernetes' own.
+func Custom(kind schema.GroupKind) bool {
+	return !scheme.Scheme.IsGroupRegistered(kind.Group) && kind.Group != crds.Group && kind.Group != "apiregistration.k8s.io"
+}
+
+// StandsIn reports whether the kind is served by a schemaless CRD that the sandbox made up.
+func (box *Sandbox) StandsIn(kind schema.GroupKind) bool {
+	_, found := box.standIn.Load(kind)
+	return found
+}
+
+// DefinedKind returns the kind that a CRD defines.
+func DefinedKind(crd *unstructured.Unstructured) schema.GroupKind {
+	return schema.GroupKind{Group: object.Text(crd.Object, "spec", "group"), Kind: object.Text(crd.Object, "spec", "names", "kind")}
+}
+
+// Definition returns the CRD of a custom kind, or nil if it has none.
+func (box *Sandbox) Definition(ctx context.Context, kind schema.GroupKind) (*apiextensionsv1.CustomResourceDefinition, error) {
+	a, served := box.addressOf(object.Ref{GroupKind: kind})
+	if !served || !Custom(kind) {
+		return nil, nil
+	}
+	live, err := box.read(ctx, Item{GroupVersionResource: crds, Name: a.String()})
+	if live == nil {
+		return nil, err
+	}
+	crd := &apiextensionsv1.CustomResourceDefinition{}
+	return crd, runtime.DefaultUnstructuredConverter.FromUnstructured(live.Object, crd)
+}
+
+// AwaitCRDs waits until the CRDs among the objects are served, and clients know of them.
+func (box *Sandbox) AwaitCRDs(ctx context.Context, objects []*unstructured.Unstructured) error {
+	for _, crd := range objects {
+		if object.RefOf(crd).GroupKind != object.CRDKind {
+			continue
+		}
+		served, err := Poll(ctx, box.patience(), func() (bool, error) {
+			if !box.discovered(crd) {
+				box.mapper.Reset()
+				if !box.discovered(crd) {
+					return false, box.Fault()
+				}
+			}
+			return box.backdate(ctx, crd)
+		})
+		if err != nil {
+			return err
+		}
+		if !served {
+			return fmt.Errorf("%s was not established within %s: another CRD may have its names", object.RefOf(crd), box.patience())
+		}
+	}
+	return nil
+}
+
+func (box *Sandbox) discovered(crd *unstructured.Unstructured) bool {
+	for _, version := range object.Items(crd.Object, "spec", "versions") {
+		if version["served"] == true {
+			if _, err := box.mapper.RESTMapping(DefinedKind(crd), object.Text(version, "name")); err != nil {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// backdate reports whether the CRD is established, and makes that look old. For five seconds after it,
+// the server holds each create for two, which only helps a cluster with several API servers.
+func (box *Sandbox) backdate(ctx context.Context, crd *unstructured.Unstructured) (bool, error) {
+	if _, used := box.usedKinds.Load(DefinedKind(crd)); !used {
+		return true, nil
+	}
+	claim := Item{GroupVersionResource: crds, Name: crd.GetName()}
+	live, err := box.read(ctx, claim)
+	if live == nil || !hasCondition(live, "Established") {
+		return false, err
+	}
+	if !box.Access.Disposable {
+		return true, nil
+	}
+	conditions := object.Items(live.Object, "status", "conditions")
+	index := slices.IndexFunc(conditions, func(condition map[string]any) bool { return condition["type"] == "Established" })
+	longAgo := time.Unix(1e9, 0).UTC().Format(time.RFC3339)
+	if conditions[index]["lastTransitionTime"] == longAgo {
+		return true, nil
+	}
+	patch := fmt.Sprintf(`[{"op":"replace","path":"/status/conditions/%d/lastTransitionTime","value":%q}]`, index, longAgo)
+	_, err = box.clientFor(claim).Patch(ctx, claim.Name, types.JSONPatchType, []byte(patch), metav1.PatchOptions{}, "status")
+	if apierrors.IsConflict(err) {
+		return false, nil
+	}
+	return true, err
+}
+
+// standIns returns schemaless CRDs for the custom kinds that neither the cluster nor the manifests define.
+func (box *Sandbox) standIns(manifests []object.Manifest) []object.Manifest {
+	defined := map[schema.GroupKind]bool{}
+	for _, manifest := range manifests {
+		if manifest.Ref().GroupKind == object.CRDKind {
+			defined[DefinedKind(manifest.Unstructured)] = true
+		}
+	}
+	var made []object.Manifest
+	for _, manifest := range manifests {
+		kind := manifest.Ref().GroupKind
+		if _, served := box.addressOf(manifest.Ref()); served || defined[kind] || !Custom(kind) || !strings.Contains(kind.Group, ".") {
+			continue
+		}
+		defined[kind] = true
+		made = append(made, object.Manifest{Unstructured: standIn(kind, manifests), Source: "the stand-in CRD for " + kind.String()})
+	}
+	return made
+}
+
+func standIn(kind schema.GroupKind, manifests []object.Manifest) *unstructured.Unstructured {
+	var names []string
+	var versions []any
+	for _, manifest := range manifests {
+		if name := manifest.GroupVersionKind().Version; manifest.Ref().GroupKind == kind && !slices.Contains(names, name) {
+			names = append(names, name)
+			versions = append(versions, map[string]any{
+				"name": name, "served": true, "storage": len(versions) == 0,
+				"schema": map[string]any{"openAPIV3Schema": map[string]any{"type": "object", "x-kubernetes-preserve-unknown-fields": true}},
+			})
+		}
+	}
+	plural, _ := meta.UnsafeGuessKindToResource(kind.WithVersion(""))
+	crd := &unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{
+		"group": kind.Group, "scope": "Namespaced", "versions": versions,
+		"names": map[string]any{"kind": kind.Kind, "plural": plural.Resource},
+	}}}
+	crd.SetGroupVersionKind(object.CRDKind.WithVersion(crds.Version))
+	crd.SetName(plural.Resource + "." + kind.Group)
+	crd.SetAnnotations(map[string]string{apiextensionsv1.KubeAPIApprovedAnnotation: "unapproved, a stand-in made by driftgate"})
+	return crd
+}

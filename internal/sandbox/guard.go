@@ -1,0 +1,208 @@
+package sandbox
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+	apirequest "k8s.io/apiserver/pkg/endpoints/request"
+)
+
+// guard is the transport under every client of a sandbox.
+type guard struct {
+	sandbox *Sandbox
+	next    http.RoundTripper
+	// prefix is the path under which a proxy serves the API.
+	prefix string
+}
+
+var requestParser = apirequest.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
+
+// subject returns what a request is about. Discovery is about no resource.
+func (g *guard) subject(request *http.Request) Item {
+	info, err := requestParser.NewRequestInfo(&http.Request{Method: request.Method, URL: &url.URL{Path: strings.TrimPrefix(request.URL.Path, g.prefix)}})
+	if err != nil || !info.IsResourceRequest {
+		return Item{}
+	}
+	claim := Item{
+		GroupVersionResource: schema.GroupVersionResource{Group: info.APIGroup, Version: info.APIVersion, Resource: info.Resource},
+		Namespace:            info.Namespace, Name: info.Name,
+	}
+	if claim.GroupVersionResource == namespaces {
+		claim.Namespace = ""
+	}
+	if claim.Name == "" && request.Method == http.MethodPost {
+		claim.Name = nameIn(requestBody(request))
+	}
+	return claim
+}
+
+func (g *guard) RoundTrip(request *http.Request) (*http.Response, error) {
+	subject := g.subject(request)
+	writes := request.Method != http.MethodGet
+	persists := writes && !request.URL.Query().Has("dryRun")
+	if persists && subject.Name != "" {
+		if err := g.admit(request, subject); err != nil {
+			g.sandbox.journal.fail(err)
+			return nil, err
+		}
+	}
+	if writes && subject.Resource == "secrets" {
+		g.learnSecret(requestBody(request))
+	}
+	response, err := g.send(request)
+	if err != nil {
+		g.sandbox.journal.fail(fmt.Errorf("the cluster does not answer: %w", err))
+		return nil, err
+	}
+	switch {
+	case subject.Resource == "":
+	case response.StatusCode >= http.StatusBadRequest:
+		return response, g.noteFailure(subject, writes, response)
+	case persists && response.StatusCode == http.StatusCreated:
+		return response, g.noteCreation(subject, response)
+	case writes:
+		g.sandbox.journal.accept(subject)
+	}
+	return response, nil
+}
+
+// schemaDelay covers the five seconds by which an admission policy lags behind a new CRD's schema.
+const schemaDelay = 30 * time.Second
+
+// send repeats a request for as long as the server says that it is not yet ready for that kind.
+func (g *guard) send(request *http.Request) (response *http.Response, err error) {
+	_, err = Poll(request.Context(), schemaDelay, func() (bool, error) {
+		if response != nil {
+			request = request.Clone(request.Context())
+			request.Body = io.NopCloser(bytes.NewReader(requestBody(request)))
+		}
+		if response, err = g.next.RoundTrip(request); err != nil || response.StatusCode != http.StatusServiceUnavailable {
+			return true, err
+		}
+		body, err := responseBody(response)
+		return !bytes.Contains(body, []byte("There can be a delay between when CustomResourceDefinitions are created")), err
+	})
+	return response, err
+}
+
+// admit claims the object before its first write, and refuses to touch one that was there before.
+func (g *guard) admit(request *http.Request, subject Item) error {
+	box := g.sandbox
+	if box.inventory.has(subject.address()) {
+		return nil
+	}
+	if !box.inventory.ownsNamespace(subject.Namespace) {
+		live, err := box.read(request.Context(), subject)
+		switch {
+		case err != nil:
+			return err
+		case live != nil && request.Method == http.MethodPost:
+			return nil // The server will refuse it.
+		case live != nil && !box.Access.Disposable:
+			return errTaken(live)
+		}
+		subject.Foreign = live != nil
+	}
+	box.track(subject, func(*entry) {})
+	return nil
+}
+
+func errTaken(live *unstructured.Unstructured) error {
+	return fmt.Errorf("%s/%s was in the cluster before this run, and driftgate takes over nothing: "+
+		"use a cluster without it, another --namespace or --release-name, or --cluster embedded", live.GetKind(), live.GetName())
+}
+
+func (g *guard) noteCreation(subject Item, response *http.Response) error {
+	if subject.Name == "" {
+		body, err := responseBody(response)
+		if err != nil {
+			return err
+		}
+		subject.Name = nameIn(body)
+	}
+	g.sandbox.track(subject, func(e *entry) { e.created = true })
+	g.sandbox.journal.accept(subject)
+	return nil
+}
+
+var (
+	// The server also answers 500 to an object that it cannot apply, so the code alone does not tell.
+	storageFault = regexp.MustCompile(`etcdserver: [^r]|etcdserver: request timed out|rpc error: code = [^R]|context deadline exceeded|no space left`)
+	deniedByRBAC = regexp.MustCompile(`User ".*" cannot |attempting to grant RBAC permissions`)
+)
+
+// noteFailure tells a refusal, which is about the object, from a fault, which is about the cluster.
+func (g *guard) noteFailure(subject Item, writes bool, response *http.Response) error {
+	code := response.StatusCode
+	if code == http.StatusNotFound && !writes || code == http.StatusTooManyRequests {
+		return nil
+	}
+	body, err := responseBody(response)
+	if err != nil {
+		return err
+	}
+	var status metav1.Status
+	if json.Unmarshal(body, &status) != nil {
+		status.Message = response.Status
+	}
+	switch {
+	case !g.sandbox.RealPods() && strings.Contains(status.Message, "conversion webhook for"):
+		g.sandbox.journal.fail(fmt.Errorf("%s need their conversion webhook, which only --pods real runs: or write them in the CRD's storage version", subject.Resource))
+	case code > http.StatusInternalServerError, code == http.StatusUnauthorized,
+		code == http.StatusInternalServerError && storageFault.MatchString(status.Message),
+		code == http.StatusForbidden && deniedByRBAC.MatchString(status.Message):
+		g.sandbox.journal.fail(fmt.Errorf("the cluster failed a request for %s (%s): %s", subject.Resource, response.Status, status.Message))
+	case writes && status.Reason != metav1.StatusReasonAlreadyExists && (code != http.StatusNotFound || response.Request.Method != http.MethodDelete):
+		g.sandbox.journal.refuse(subject, status.Message)
+	}
+	return nil
+}
+
+func (g *guard) learnSecret(body []byte) {
+	// Helm's release records are large, and hold nothing that the release's own Secrets do not.
+	if bytes.Contains(body, []byte(`"type":"`+releaseRecordType+`"`)) {
+		return
+	}
+	secret := &unstructured.Unstructured{}
+	if secret.UnmarshalJSON(body) == nil {
+		g.sandbox.Secrets.Learn(secret)
+	}
+}
+
+func nameIn(body []byte) string {
+	var obj struct{ Metadata struct{ Name string } }
+	_ = json.Unmarshal(body, &obj) // What is not an object has no name.
+	return obj.Metadata.Name
+}
+
+// requestBody returns a copy. client-go always sends bodies that can be read again.
+func requestBody(request *http.Request) []byte {
+	if request.GetBody == nil {
+		return nil
+	}
+	reader, err := request.GetBody()
+	if err != nil {
+		return nil
+	}
+	body, _ := io.ReadAll(reader) // It is in memory.
+	return body
+}
+
+// responseBody reads the body, and leaves it there to be read again.
+func responseBody(response *http.Response) ([]byte, error) {
+	body, err := io.ReadAll(response.Body)
+	_ = response.Body.Close()
+	response.Body = io.NopCloser(bytes.NewReader(body))
+	return body, err
+}

@@ -1,0 +1,112 @@
+package sandbox
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// Item is an object that the sandbox may change and must remove: one that was not there before.
+type Item struct {
+	schema.GroupVersionResource
+	Namespace string
+	Name      string
+	// Foreign marks an object that was there before, which only a disposable cluster lets a sandbox change.
+	// Such a cluster cannot be wiped, and is replaced.
+	Foreign bool
+}
+
+// address is an object's place in the API, whatever the version.
+type address struct {
+	schema.GroupResource
+	namespace, name string
+}
+
+func (c Item) address() address { return address{c.GroupResource(), c.Namespace, c.Name} }
+
+var (
+	namespaces = schema.GroupVersionResource{Version: "v1", Resource: "namespaces"}
+	claims     = schema.GroupVersionResource{Version: "v1", Resource: "persistentvolumeclaims"}
+	crds       = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
+)
+
+type entry struct {
+	Item
+	// created is set once a request of this sandbox has made the object.
+	created bool
+	// fixture marks what a release needs around it, which outlives Reset.
+	fixture bool
+}
+
+type inventory struct {
+	mu      sync.Mutex
+	entries map[address]entry
+}
+
+func (inv *inventory) has(a address) bool {
+	inv.mu.Lock()
+	defer inv.mu.Unlock()
+	_, found := inv.entries[a]
+	return found
+}
+
+func (inv *inventory) ownsNamespace(name string) bool {
+	inv.mu.Lock()
+	defer inv.mu.Unlock()
+	e, found := inv.entries[address{GroupResource: namespaces.GroupResource(), name: name}]
+	return found && !e.Foreign
+}
+
+// change updates the claim's entry, adding it if need be, and reports whether it is new.
+func (inv *inventory) change(claim Item, update func(*entry)) bool {
+	inv.mu.Lock()
+	defer inv.mu.Unlock()
+	if inv.entries == nil {
+		inv.entries = map[address]entry{}
+	}
+	e, found := inv.entries[claim.address()]
+	if !found {
+		e.Item = claim
+	}
+	e.Version = claim.Version // The last one written is the likeliest to be served.
+	update(&e)
+	inv.entries[claim.address()] = e
+	return !found
+}
+
+func (inv *inventory) forget(claim Item) {
+	inv.mu.Lock()
+	defer inv.mu.Unlock()
+	delete(inv.entries, claim.address())
+}
+
+func (inv *inventory) list(keep func(entry) bool) []Item {
+	inv.mu.Lock()
+	defer inv.mu.Unlock()
+	var found []Item
+	for e := range maps.Values(inv.entries) {
+		if keep(e) {
+			found = append(found, e.Item)
+		}
+	}
+	slices.SortFunc(found, func(a, b Item) int {
+		return cmp.Or(cmp.Compare(a.Resource, b.Resource), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
+	return found
+}
+
+func (box *Sandbox) track(claim Item, update func(*entry)) {
+	if box.inventory.change(claim, update) && box.OnTrack != nil {
+		box.OnTrack(claim)
+	}
+}
+
+// Pin makes all that exists so far outlive Reset, and count as nobody's leftovers.
+func (box *Sandbox) Pin() {
+	for _, claim := range box.inventory.list(func(entry) bool { return true }) {
+		box.track(claim, func(e *entry) { e.fixture = true })
+	}
+}

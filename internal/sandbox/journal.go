@@ -1,0 +1,147 @@
+package sandbox
+
+import (
+	"maps"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
+
+	"github.com/driftgate/driftgate/internal/object"
+)
+
+// journal is what the guard has seen besides claims.
+type journal struct {
+	mu       sync.Mutex
+	fault    error
+	refusals map[address]string
+	lookups  map[address]bool
+}
+
+func (r *journal) fail(err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.fault == nil {
+		r.fault = err
+	}
+}
+
+func (r *journal) refuse(subject Item, message string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.refusals == nil {
+		r.refusals = map[address]string{}
+	}
+	r.refusals[subject.address()] = message
+}
+
+func (r *journal) accept(subject Item) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.refusals, subject.address())
+}
+
+// Fault returns the first failure of the cluster itself. After one, nothing that was seen can be
+// trusted: reconcilers report it just as they report a refused object.
+func (box *Sandbox) Fault() error {
+	box.journal.mu.Lock()
+	defer box.journal.mu.Unlock()
+	return box.journal.fault
+}
+
+// TakeRefusals returns, and forgets, each object whose last write the server refused, with the reason.
+func (box *Sandbox) TakeRefusals() map[object.Ref]string {
+	box.journal.mu.Lock()
+	refusals := box.journal.refusals
+	box.journal.refusals = nil
+	box.journal.mu.Unlock()
+	reasons := map[object.Ref]string{}
+	for a, message := range refusals {
+		if kind, err := box.mapper.KindFor(schema.GroupVersionResource{Group: a.Group, Resource: a.Resource}); err == nil {
+			reasons[object.Ref{GroupKind: kind.GroupKind(), Namespace: a.namespace, Name: a.name}] = box.Shorten(message)
+		}
+	}
+	return reasons
+}
+
+// Reason returns why a write to the object failed: in the server's words if it refused, else in err's.
+func (box *Sandbox) Reason(ref object.Ref, err error) string {
+	a, known := box.addressOf(ref)
+	box.journal.mu.Lock()
+	message, refused := box.journal.refusals[a]
+	box.journal.mu.Unlock()
+	if !known || !refused {
+		message = err.Error()
+	}
+	return box.Shorten(message)
+}
+
+const longestReason = 500
+
+var (
+	// The server quotes a refused value whole, even if that is the whole object.
+	quotedValue = regexp.MustCompile(`(?s)Invalid value: (?:"?\{|\[|map\[|\w+\.\w+\{).*?(?:\}"?|\]): `)
+	timestamp   = regexp.MustCompile(` at \d{4}-\d\d-\d\dT[\d:]+Z`)
+)
+
+// Shorten makes an error's text fit for a report: masked, short, and the same from run to run.
+func (box *Sandbox) Shorten(message string) string {
+	message = timestamp.ReplaceAllString(quotedValue.ReplaceAllString(message, "Invalid value: "), "")
+	message = strings.Join(strings.Fields(box.Secrets.Scrub(message)), " ")
+	if runes := []rune(message); len(runes) > longestReason {
+		return string(runes[:longestReason-200]) + " ... " + string(runes[len(runes)-200:])
+	}
+	return message
+}
+
+// LookupConfig is for the templates' lookup function. The sandbox notes what it reads.
+func (box *Sandbox) LookupConfig() *rest.Config {
+	config := box.Config(Manager)
+	g := config.Transport.(*guard)
+	config.Transport = roundTripper(func(request *http.Request) (*http.Response, error) {
+		subject := g.subject(request)
+		box.journal.mu.Lock()
+		if box.journal.lookups == nil {
+			box.journal.lookups = map[address]bool{}
+		}
+		box.journal.lookups[subject.address()] = true
+		box.journal.mu.Unlock()
+		response, err := g.RoundTrip(request)
+		if err != nil || subject.Resource != "secrets" {
+			return response, err
+		}
+		body, err := responseBody(response)
+		g.learnSecret(body)
+		return response, err
+	})
+	return config
+}
+
+// LookedUp reports whether a template has read the object, by name or in a list.
+func (box *Sandbox) LookedUp(ref object.Ref) bool {
+	wanted, known := box.addressOf(ref)
+	box.journal.mu.Lock()
+	defer box.journal.mu.Unlock()
+	return known && slices.ContainsFunc(slices.Collect(maps.Keys(box.journal.lookups)), func(a address) bool {
+		return a.GroupResource == wanted.GroupResource &&
+			(a.namespace == "" || a.namespace == wanted.namespace) && (a.name == "" || a.name == wanted.name)
+	})
+}
+
+func (box *Sandbox) addressOf(ref object.Ref) (address, bool) {
+	mapping, err := box.mapper.RESTMapping(ref.GroupKind)
+	if err != nil {
+		return address{}, false
+	}
+	return address{mapping.Resource.GroupResource(), ref.Namespace, ref.Name}, true
+}
+
+// LostRace reports whether a write failed only because a controller wrote first, which says nothing of the chart.
+// Helm and kubectl pass such an error on as text.
+func LostRace(err error) bool {
+	return err != nil && strings.Contains(err.Error(), "the object has been modified; please apply your changes to the latest version")
+}

@@ -1,0 +1,137 @@
+// Package sandbox is one target's and one reconciler's use of a cluster.
+//
+// Every request, whichever library makes it, passes through the sandbox. So it knows what was made
+// and must be wiped, what the server refused, and whether the cluster itself failed.
+package sandbox
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/version"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/discovery/cached/memory"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/restmapper"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/driftgate/driftgate/internal/cluster"
+	"github.com/driftgate/driftgate/internal/object"
+)
+
+// Manager is the field manager of driftgate's own writes.
+const Manager = "driftgate"
+
+// requestLimit is above the API server's own minute, so that its answer comes first.
+const requestLimit = 70 * time.Second
+
+// Options say which cluster is leased, and how.
+type Options struct {
+	Access cluster.Access
+	Pods   cluster.Pods
+	// KubeVersion and APIVersions change what templates see of the cluster, as in Helm.
+	KubeVersion string
+	APIVersions []string
+	// OnTrack, if set, hears of each object before it is made, so that another process can wipe it.
+	OnTrack func(Item) `json:"-"`
+}
+
+// Sandbox is a connection to a sandbox. It is safe for concurrent use.
+type Sandbox struct {
+	Options
+	// Secrets knows the values of every Secret that was sent to the cluster or read from it.
+	Secrets object.Secrets
+
+	config    *rest.Config
+	dynamic   dynamic.Interface
+	discovery discovery.CachedDiscoveryInterface
+	mapper    *restmapper.DeferredDiscoveryRESTMapper
+	version   func() (*version.Info, error)
+	clients   sync.Map
+
+	inventory inventory
+	journal   journal
+	standIn   sync.Map
+	podBans   sync.Map
+	// usedKinds are those of which the release has objects.
+	usedKinds sync.Map
+	// aggregates is set once the release has had an aggregated ClusterRole.
+	aggregates atomic.Bool
+}
+
+// Open connects to the cluster. It sends no request.
+func Open(options Options) (*Sandbox, error) {
+	direct, err := clientcmd.RESTConfigFromKubeConfig(options.Access.Kubeconfig)
+	if err != nil {
+		return nil, err
+	}
+	direct.DisableCompression = options.Access.Disposable
+	// With a few requests at a time on loopback, HTTP/1.1 costs both sides less.
+	direct.NextProtos = []string{"http/1.1"}
+	transport, err := rest.TransportFor(direct)
+	if err != nil {
+		return nil, err
+	}
+	server, _, err := rest.DefaultServerUrlFor(direct)
+	if err != nil {
+		return nil, err
+	}
+	box := &Sandbox{Options: options}
+	if !options.Access.Disposable && options.Pods == cluster.PodsSimulated {
+		transport = simulation{transport}
+	}
+	box.config = &rest.Config{
+		Host: server.String(), QPS: -1, UserAgent: Manager, Timeout: requestLimit, WarningHandler: rest.NoWarnings{},
+		Transport: &guard{sandbox: box, next: transport, prefix: strings.TrimSuffix(server.Path, "/")},
+	}
+	box.config.ContentType = runtime.ContentTypeJSON
+	if box.dynamic, err = dynamic.NewForConfig(box.config); err != nil {
+		return nil, err
+	}
+	client, err := discovery.NewDiscoveryClientForConfig(box.config)
+	if err != nil {
+		return nil, err
+	}
+	box.discovery = memory.NewMemCacheClient(client)
+	box.mapper = restmapper.NewDeferredDiscoveryRESTMapper(box.discovery)
+	box.version = sync.OnceValues(client.ServerVersion)
+	return box, nil
+}
+
+// Config is for a library that makes its own clients. The server names the field manager
+// after the agent wherever a request names none.
+func (box *Sandbox) Config(agent string) *rest.Config {
+	config := rest.CopyConfig(box.config)
+	config.UserAgent = agent
+	return config
+}
+
+// ServerVersion is the cluster's Kubernetes version.
+func (box *Sandbox) ServerVersion() (string, error) {
+	info, err := box.version()
+	if err != nil {
+		return "", fmt.Errorf("the cluster does not answer: %w", err)
+	}
+	return info.GitVersion, nil
+}
+
+// RealPods reports whether the chart's containers run.
+func (box *Sandbox) RealPods() bool { return box.Pods == cluster.PodsReal }
+
+// patience is how long controllers get to do their work.
+func (box *Sandbox) patience() time.Duration {
+	if box.RealPods() {
+		return 5 * time.Minute
+	}
+	return time.Minute
+}
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }

@@ -1,0 +1,109 @@
+package charts
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"helm.sh/helm/v4/pkg/ignore"
+
+	"github.com/driftgate/driftgate/internal/source/values"
+)
+
+// files maps a path within a chart, with forward slashes, to its contents.
+type files map[string][]byte
+
+// folderReader walks a chart as Helm's loader does, except that it follows no symlink out of root.
+type folderReader struct {
+	root   string
+	rules  *ignore.Rules
+	budget *budget
+	files  files
+}
+
+func readFolder(root, dir string, budget *budget) (files, error) {
+	rules, err := ignoreRules(root, dir)
+	if err != nil {
+		return nil, err
+	}
+	reader := folderReader{root: root, rules: rules, budget: budget, files: files{}}
+	return reader.files, reader.walk([]string{dir}, "")
+}
+
+func ignoreRules(root, dir string) (*ignore.Rules, error) {
+	text, err := ReadFile(root, filepath.Join(dir, ignore.HelmIgnore))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	rules, err := ignore.Parse(bytes.NewReader(text))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", Display(filepath.Join(dir, ignore.HelmIgnore)), err)
+	}
+	rules.AddDefaults()
+	return rules, nil
+}
+
+// ReadFile reads a text file that must lie within root.
+func ReadFile(root, path string) ([]byte, error) {
+	resolved, err := Confine(root, path)
+	if err != nil {
+		return nil, err
+	}
+	return values.ReadText(resolved)
+}
+
+// walk reads the last folder of trail, which holds every folder on the way to it.
+func (r *folderReader) walk(trail []string, prefix string) error {
+	if len(trail) > maxPathDepth {
+		return errTooDeep
+	}
+	dir := trail[len(trail)-1]
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if isGitDir(entry.Name()) {
+			continue
+		}
+		if err := r.add(trail, filepath.Join(dir, entry.Name()), path.Join(prefix, entry.Name())); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *folderReader) add(trail []string, file, name string) error {
+	info, err := os.Stat(file)
+	if err != nil {
+		if info, err = os.Lstat(file); err != nil {
+			return err
+		}
+	}
+	if r.rules.Ignore(name, info) {
+		return nil
+	}
+	if file, err = Confine(r.root, file); err != nil {
+		return err
+	}
+	if info.IsDir() {
+		if slices.Contains(trail, file) {
+			return fmt.Errorf("%s is a symlink to a folder that holds it; remove it or list it in .helmignore", name)
+		}
+		if err := r.budget.spend(0); err != nil {
+			return err
+		}
+		return r.walk(append(trail, file), name)
+	}
+	if err := r.budget.spend(info.Size()); err != nil {
+		return err
+	}
+	data, err := os.ReadFile(file)
+	r.files[name] = bytes.TrimPrefix(data, []byte("\ufeff"))
+	return err
+}

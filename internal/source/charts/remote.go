@@ -1,0 +1,126 @@
+package charts
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/driftgate/driftgate/internal/unit"
+)
+
+// ErrNotFound is a repository's definite answer that it has no such chart or version.
+var ErrNotFound = errors.New("not found")
+
+// catalog is one chart's published versions, in an index or a registry.
+type catalog interface {
+	versions(ctx context.Context) ([]string, error)
+	// resolve turns a version, a range or nothing into what archive takes.
+	resolve(ctx context.Context, wanted string) (string, error)
+	archive(ctx context.Context, version string) ([]byte, error)
+}
+
+// Versions lists what a repository holds of a chart, prereleases included.
+func (s *Store) Versions(ctx context.Context, repository, name string) ([]string, error) {
+	address, err := s.address(repository, name)
+	if err != nil {
+		return nil, err
+	}
+	published, err := s.catalog(ctx, address, name)
+	if err != nil {
+		return nil, err
+	}
+	return published.versions(ctx)
+}
+
+// download returns the path of the reference's archive.
+func (s *Store) download(ctx context.Context, ref unit.Reference) (string, error) {
+	if ref.Name == "" {
+		address, _ := s.mirrors.apply(ref.Repository)
+		return s.keep(ctx, address, func() ([]byte, error) { return s.web.get(ctx, address, address, maxChartSize) })
+	}
+	address, err := s.address(ref.Repository, ref.Name)
+	if err != nil {
+		return "", err
+	}
+	published, err := s.catalog(ctx, address, ref.Name)
+	if err != nil {
+		return "", err
+	}
+	version, err := published.resolve(ctx, ref.Version)
+	if err != nil {
+		return "", err
+	}
+	return s.keep(ctx, address+"@"+version, func() ([]byte, error) { return published.archive(ctx, version) })
+}
+
+// keep holds each download on disk, so that memory does not grow with the number of charts.
+func (s *Store) keep(ctx context.Context, key string, fetch func() ([]byte, error)) (string, error) {
+	return s.downloads.do(ctx, key, func() (string, error) {
+		data, err := fetch()
+		if err != nil {
+			return "", err
+		}
+		return s.writeTemp(data)
+	})
+}
+
+func (s *Store) writeTemp(data []byte) (string, error) {
+	file, err := os.CreateTemp(s.dir, "download-")
+	if err == nil {
+		_, err = file.Write(data)
+		err = errors.Join(err, file.Close())
+	}
+	if err != nil {
+		return "", unavailable("the temporary folder", err)
+	}
+	return file.Name(), nil
+}
+
+// address is REPOSITORY/NAME after aliases and mirrors.
+func (s *Store) address(repository, name string) (string, error) {
+	if alias, isAlias := cutAlias(repository); isAlias {
+		if repository = s.aliases[alias]; repository == "" {
+			repository = s.web.repositoryURL(alias)
+		}
+		if repository == "" {
+			return "", fmt.Errorf("no repository is named %q; write its URL instead, or add it to chart-repos in ct.yaml", alias)
+		}
+	}
+	address, _ := s.mirrors.apply(strings.TrimRight(repository, "/") + "/" + name)
+	if !IsReference(address) {
+		return "", fmt.Errorf("cannot fetch from %s: only http, https and oci repositories work; map it to one under mirrors in .driftgate.yaml", Redact(repository))
+	}
+	return address, nil
+}
+
+func cutAlias(repository string) (string, bool) {
+	if alias, found := strings.CutPrefix(repository, "@"); found {
+		return alias, true
+	}
+	return strings.CutPrefix(repository, "alias:")
+}
+
+func (s *Store) catalog(ctx context.Context, address, name string) (catalog, error) {
+	return s.catalogs.do(ctx, address+" "+name, func() (catalog, error) {
+		if isWebURL(address) {
+			return s.indexCatalog(ctx, strings.TrimSuffix(address, "/"+name), name)
+		}
+		client, err := s.oci()
+		if err != nil {
+			return nil, err
+		}
+		return client.catalog(address)
+	})
+}
+
+func resolveAmong(published []string, wanted, where string) (string, error) {
+	if version, found := pick(published, wanted); found {
+		return version, nil
+	}
+	if wanted == "" {
+		return "", fmt.Errorf("%s: a stable version was %w; name a version", where, ErrNotFound)
+	}
+	return "", fmt.Errorf("%s: version %q was %w; name one that is published", where, wanted, ErrNotFound)
+}

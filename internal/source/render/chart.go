@@ -1,0 +1,185 @@
+// Package render loads a chart and its values for Helm 3 and Helm 4, and renders it without a cluster.
+package render
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"path"
+	"strings"
+
+	"helm.sh/helm/v4/pkg/chart/loader/archive"
+	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+	"helm.sh/helm/v4/pkg/strvals"
+
+	"github.com/driftgate/driftgate/internal/object"
+	"github.com/driftgate/driftgate/internal/source/locate"
+	"github.com/driftgate/driftgate/internal/unit"
+)
+
+// Release is a target's release with its chart read into memory.
+type Release struct {
+	unit.Release
+	Files []*archive.BufferedFile
+	// loaded is never given to Helm, which changes the charts that it renders.
+	loaded *chartv2.Chart
+}
+
+// Load reads the release's chart.
+func Load(release unit.Release) (*Release, error) {
+	loaded, err := loader.LoadDir(release.Chart.Dir)
+	if err != nil {
+		return nil, fmt.Errorf("chart %s: %w", release.Chart.Name, err)
+	}
+	r := &Release{Release: release, loaded: loaded}
+	for _, file := range loaded.Raw {
+		r.Files = append(r.Files, &archive.BufferedFile{Name: file.Name, Data: file.Data})
+	}
+	return r, nil
+}
+
+// AppVersion is the chart's.
+func (r *Release) AppVersion() string { return r.loaded.AppVersion() }
+
+// Input is one render of a release.
+type Input struct {
+	*Release
+	// Version replaces the chart's own.
+	Version string
+	// Overlay is laid over the release's values.
+	Overlay []Value
+	// Later renders as on another day: the clock has moved, and maps come in another order.
+	Later bool
+}
+
+// Value is one chart value.
+type Value struct {
+	Path []string
+	Text string
+}
+
+// Chart returns a new copy of the chart, and sets up the template functions for rendering it.
+func (in Input) Chart() (*chartv2.Chart, error) {
+	in.SetScene()
+	chart, err := loader.LoadFiles(in.Files)
+	if err == nil && in.Version != "" {
+		chart.Metadata.Version = in.Version
+	}
+	return chart, err
+}
+
+// Values returns a new copy of the user's values.
+func (in Input) Values() (map[string]any, error) {
+	var values map[string]any
+	if len(in.Release.Values) > 0 {
+		if err := json.Unmarshal(in.Release.Values, &values); err != nil {
+			return nil, fmt.Errorf("values: %w", err)
+		}
+	}
+	if values == nil {
+		values = map[string]any{}
+	}
+	for _, flag := range []struct {
+		entries []string
+		parse   func(string, map[string]any) error
+	}{{in.Set.JSON, parseJSON}, {in.Set.Values, strvals.ParseInto}, {in.Set.Strings, strvals.ParseIntoString}} {
+		for _, entry := range flag.entries {
+			if err := flag.parse(entry, values); err != nil {
+				return nil, fmt.Errorf("values: %w", err)
+			}
+		}
+	}
+	for _, value := range in.Overlay {
+		value.setIn(values)
+	}
+	return values, nil
+}
+
+// parseJSON takes key=json, or a whole object, as --set-json does.
+func parseJSON(entry string, values map[string]any) error {
+	if !strings.HasPrefix(strings.TrimSpace(entry), "{") {
+		return strvals.ParseJSON(entry, values)
+	}
+	var whole map[string]any
+	if err := json.Unmarshal([]byte(entry), &whole); err != nil {
+		return err
+	}
+	maps.Copy(values, loader.MergeMaps(values, whole))
+	return nil
+}
+
+func (v Value) setIn(values map[string]any) {
+	last := len(v.Path) - 1
+	for _, key := range v.Path[:last] {
+		if object.Map(values, key) == nil {
+			values[key] = map[string]any{}
+		}
+		values = object.Map(values, key)
+	}
+	values[v.Path[last]] = v.Text
+}
+
+// Enabled returns the chart without the dependencies that the values switch off, and those values.
+func (in Input) Enabled() (*chartv2.Chart, map[string]any, error) {
+	chart, err := in.Chart()
+	if err != nil {
+		return nil, nil, err
+	}
+	values, err := in.Values()
+	if err != nil {
+		return nil, nil, err
+	}
+	return chart, values, chartutil.ProcessDependencies(chart, values)
+}
+
+// CRDs returns the objects in the crds/ folders of the chart and its enabled dependencies.
+func (in Input) CRDs() ([]object.Manifest, error) {
+	if len(in.loaded.CRDObjects()) == 0 {
+		return nil, nil
+	}
+	chart, _, err := in.Enabled()
+	if err != nil {
+		return nil, err
+	}
+	var manifests []object.Manifest
+	for _, crd := range chart.CRDObjects() {
+		parsed, err := object.Parse(string(crd.File.Data), crd.Filename)
+		if err != nil {
+			return nil, err
+		}
+		for _, manifest := range parsed {
+			// A generated file may carry the comment of the chart that it was generated from.
+			manifest.Source = crd.Filename
+			manifests = append(manifests, manifest)
+		}
+	}
+	return manifests, nil
+}
+
+// Templates returns the template that Helm names as source, if there is one, and every partial that it could include.
+func (r *Release) Templates(source string) (own *locate.File, partials []locate.File) {
+	_, source, _ = strings.Cut(source, "/")
+	var visit func(chart *chartv2.Chart, folder string)
+	visit = func(chart *chartv2.Chart, folder string) {
+		for _, file := range chart.Raw {
+			switch template := (locate.File{Path: path.Join(folder, file.Name)}); {
+			case template.Path == source:
+				own = &locate.File{Path: source, Text: string(file.Data)}
+			case strings.HasPrefix(file.Name, "templates/") && strings.HasPrefix(path.Base(file.Name), "_"):
+				partials = append(partials, locate.File{Path: template.Path, Text: string(file.Data)})
+			}
+		}
+		for _, dependency := range chart.Dependencies() {
+			visit(dependency, path.Join(folder, "charts", dependency.Name()))
+			for _, declared := range chart.Metadata.Dependencies {
+				if declared.Name == dependency.Name() && declared.Alias != "" {
+					visit(dependency, path.Join(folder, "charts", declared.Alias))
+				}
+			}
+		}
+	}
+	visit(r.loaded, "")
+	return own, partials
+}

@@ -1,0 +1,83 @@
+package render
+
+import (
+	"context"
+	"slices"
+
+	"helm.sh/helm/v4/pkg/action"
+	"helm.sh/helm/v4/pkg/chart/common"
+	releasev1 "helm.sh/helm/v4/pkg/release/v1"
+
+	"github.com/driftgate/driftgate/internal/object"
+	"github.com/driftgate/driftgate/internal/sandbox"
+)
+
+// Output is what a chart renders to.
+type Output struct {
+	Manifests []object.Manifest
+	// Hooks leave out Helm's tests, which no reconciler runs unasked.
+	Hooks []object.Manifest
+}
+
+// All returns the manifests and the hooks.
+func (o Output) All() []object.Manifest { return slices.Concat(o.Manifests, o.Hooks) }
+
+// Offline renders as Helm 4's "helm template" does when told the cluster's versions: as an install, with
+// an empty lookup. It leaves out crds/, and puts each object in its namespace.
+func Offline(ctx context.Context, box *sandbox.Sandbox, in Input) (Output, error) {
+	kubeVersion, apiVersions, err := box.Capabilities()
+	if err != nil {
+		return Output{}, err
+	}
+	if in.Argo.KubeVersion != "" {
+		kubeVersion = in.Argo.KubeVersion
+	}
+	if len(in.Argo.APIVersions) > 0 {
+		apiVersions = in.Argo.APIVersions
+	}
+	install := action.NewInstall(action.NewConfiguration())
+	install.DryRunStrategy, install.Replace = action.DryRunClient, true
+	install.ReleaseName, install.Namespace = in.Name, in.Namespace
+	install.APIVersions, install.SkipSchemaValidation = apiVersions, in.Argo.SkipSchemaValidation || in.Flux.Install.DisableSchemaValidation
+	if install.KubeVersion, err = common.ParseKubeVersion(kubeVersion); err != nil {
+		return Output{}, err
+	}
+	chart, err := in.Chart()
+	if err != nil {
+		return Output{}, err
+	}
+	values, err := in.Values()
+	if err != nil {
+		return Output{}, err
+	}
+	rendered, err := install.RunWithContext(ctx, chart, values)
+	if err != nil {
+		return Output{}, err
+	}
+	release := rendered.(*releasev1.Release)
+	var output Output
+	if output.Manifests, err = Place(box, in.Namespace, release.Manifest, in.Release.Chart.Name); err != nil {
+		return Output{}, err
+	}
+	for _, hook := range release.Hooks {
+		if !slices.ContainsFunc(hook.Events, func(event releasev1.HookEvent) bool { return event != releasev1.HookTest }) {
+			continue
+		}
+		manifests, err := Place(box, in.Namespace, hook.Manifest, hook.Path)
+		if err != nil {
+			return Output{}, err
+		}
+		output.Hooks = append(output.Hooks, manifests...)
+	}
+	return output, nil
+}
+
+// Place parses rendered text, puts each object in its namespace, and tells the sandbox of the Secrets in it.
+func Place(box *sandbox.Sandbox, namespace, text, source string) ([]object.Manifest, error) {
+	manifests, err := object.Parse(text, source)
+	for _, manifest := range manifests {
+		box.Place(manifest.Unstructured, namespace)
+		box.Secrets.Learn(manifest.Unstructured)
+	}
+	return manifests, err
+}

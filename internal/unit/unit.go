@@ -1,0 +1,124 @@
+// Package unit says what to check: a chart with its values and settings, and the version it replaces.
+package unit
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/driftgate/driftgate/internal/result"
+)
+
+// DefaultNamespace is where a release lives unless the user names another.
+const DefaultNamespace = "driftgate"
+
+// ErrUnavailable marks a failure that is not the input's fault, such as a repository that
+// does not answer. It makes a run incomplete; any other error from discovery is bad input.
+var ErrUnavailable = errors.New("unavailable")
+
+// Plan is a target that has been found but not yet loaded. Finding is cheap, so that a run can
+// take its shard of hundreds of plans; loading may download.
+type Plan struct {
+	// Name is unique within a run, and the same from run to run.
+	Name string
+	Load func(context.Context) (Target, error)
+}
+
+// Target is one chart with one set of values. It travels to a worker as JSON.
+type Target struct {
+	Name string
+	// Path is where the user finds it: the chart's folder or reference, or the manifest's file.
+	Path    string
+	Release Release
+	// Base is the release that this one replaces; nil when there is none.
+	Base *Release
+	// NoBase says why Base is nil although a base was asked for, such as "the chart is new", and NoBaseCause is its type.
+	NoBase      string
+	NoBaseCause result.SkipCause
+	// Reconcilers are the SPECs that the target itself names, as a HelmRelease does; empty for the run's.
+	Reconcilers   []string
+	Prerequisites []Prerequisite
+	// BasePrerequisites are those that the base had. They equal Prerequisites unless the change touches one.
+	BasePrerequisites []Prerequisite
+	// Deployed says that merging the change deploys it, as with a HelmRelease. Otherwise this is the chart's own repository.
+	Deployed bool
+	// ExampleValues says that the values are the chart's own ci/ file, which stands for users who keep their values when they upgrade.
+	ExampleValues bool
+	// ThirdParty is a chart from another repository behind a HelmRelease or an Application.
+	ThirdParty bool
+	// Bump says whether a changed chart needs a higher version.
+	Bump BumpPolicy
+	// Published is set when this very version is already published with other contents.
+	Published bool
+	// ReplayArgs follow "driftgate" to check this target again, reconciler and checks aside.
+	ReplayArgs []string
+	// Notes are shown in every report, such as values that could not be known.
+	Notes []string
+}
+
+// BumpPolicy is how much a chart's version matters to those who install it.
+type BumpPolicy string
+
+// The policies.
+const (
+	BumpAdvised  BumpPolicy = ""
+	BumpRequired BumpPolicy = "required"
+	BumpNeedless BumpPolicy = "needless"
+)
+
+// Release is everything that decides what gets installed.
+type Release struct {
+	Name      string
+	Namespace string
+	Chart     Chart
+	// Values is one JSON object: every values file and inline value, merged, without the chart's defaults.
+	Values json.RawMessage `json:",omitempty"`
+	// Set is applied over Values. It stays text because --set makes integers, which JSON would turn to floats.
+	Set Overrides
+	// Borrowed is set for a base that takes values which it never had: a file that only the head has, or the command line's.
+	// OwnValues are then the rest, in the form of Values.
+	Borrowed  bool
+	OwnValues json.RawMessage `json:",omitempty"`
+	// ValuesUnknown is set when some values could not be read, as with SOPS.
+	ValuesUnknown bool
+	// Secrets are the values that came from Secrets, to be masked wherever the chart puts them.
+	Secrets []string `json:",omitempty"`
+	// Reconciler is the SPEC that a HelmRelease or an Application amounts to; empty for any other release.
+	Reconciler string `json:",omitempty"`
+	Flux       FluxSettings
+	Argo       ArgoSettings
+}
+
+// HasValues reports whether anybody gave the release values.
+func (r Release) HasValues() bool {
+	return len(r.Values) > len("{}") && string(r.Values) != "null" || len(r.Set.JSON)+len(r.Set.Values)+len(r.Set.Strings) > 0
+}
+
+// Overrides are Helm's --set-json, --set and --set-string, applied in that order.
+type Overrides struct {
+	JSON    []string
+	Values  []string
+	Strings []string
+}
+
+// Chart is a chart that is ready to load, dependencies included.
+type Chart struct {
+	Name    string
+	Version string
+	// Dir is an absolute path to a private copy, unpacked, with no symlinks and no ignored files.
+	Dir string
+	// Source is the chart's folder relative to the working directory, with forward slashes,
+	// so that findings can point at templates. It is empty for a chart that is not in the checkout.
+	Source string
+	// Digest covers what the chart installs: not its version, README, ci/ or other metadata.
+	Digest string
+}
+
+// Prerequisite is installed before the release. Exactly one of Manifest and Release is set.
+type Prerequisite struct {
+	// Name says where it came from, for errors.
+	Name string
+	// Manifest is YAML documents: CRDs or any other objects.
+	Manifest string
+	Release  *Release
+}
