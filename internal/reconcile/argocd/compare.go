@@ -63,7 +63,7 @@ func (r *Reconciler) predictStructured(ctx context.Context, desired, live *unstr
 
 // predictOnServer asks the server, and then disregards what it did to fields that Argo CD does not own.
 func (r *Reconciler) predictOnServer(ctx context.Context, desired, live *unstructured.Unstructured) (prediction, error) {
-	client, err := r.lease.Client(desired)
+	client, err := r.sandbox.Client(desired)
 	if err != nil {
 		return prediction{}, err
 	}

@@ -23,7 +23,7 @@ func (r *Reconciler) converter(ctx context.Context, kind schema.GroupVersionKind
 	if cached, found := r.converters.Load(kind); found {
 		return cached.(managedfields.TypeConverter), nil
 	}
-	crd, err := r.lease.Definition(ctx, kind.GroupKind())
+	crd, err := r.sandbox.Definition(ctx, kind.GroupKind())
 	if err != nil {
 		return nil, err
 	}

@@ -60,7 +60,7 @@ func (r *Reconciler) send(ctx context.Context, desired, live *unstructured.Unstr
 
 // apply is kubectl apply.
 func (r *Reconciler) apply(desired *unstructured.Unstructured, serverSide, force bool) error {
-	info, err := r.lease.Info(desired, agent)
+	info, err := r.sandbox.Info(desired, agent)
 	if err != nil {
 		return err
 	}
@@ -87,10 +87,10 @@ func (r *Reconciler) reconcileRBAC(desired *unstructured.Unstructured) error {
 	o := auth.NewReconcileOptions(silence)
 	o.Visitor = resource.InfoListVisitor{{Object: typed}}
 	o.PrintObject = printers.NewDiscardingPrinter().PrintObj
-	if o.RBACClient, err = rbacv1client.NewForConfig(r.lease.Config(agent)); err != nil {
+	if o.RBACClient, err = rbacv1client.NewForConfig(r.sandbox.Config(agent)); err != nil {
 		return err
 	}
-	if o.NamespaceClient, err = corev1client.NewForConfig(r.lease.Config(agent)); err != nil {
+	if o.NamespaceClient, err = corev1client.NewForConfig(r.sandbox.Config(agent)); err != nil {
 		return err
 	}
 	return o.RunReconcile()
@@ -98,7 +98,7 @@ func (r *Reconciler) reconcileRBAC(desired *unstructured.Unstructured) error {
 
 // replace is kubectl replace or, for an object that is missing or forced, kubectl create.
 func (r *Reconciler) replace(ctx context.Context, desired, live *unstructured.Unstructured, force bool) error {
-	info, err := r.lease.Info(desired, agent)
+	info, err := r.sandbox.Info(desired, agent)
 	if err != nil {
 		return err
 	}
@@ -108,7 +108,7 @@ func (r *Reconciler) replace(ctx context.Context, desired, live *unstructured.Un
 		return err
 	}
 	if live != nil {
-		if err := r.lease.Delete(ctx, live); err != nil {
+		if err := r.sandbox.Delete(ctx, live); err != nil {
 			return err
 		}
 	}
@@ -122,7 +122,7 @@ func (r *Reconciler) migrate(ctx context.Context, live *unstructured.Unstructure
 	if err != nil || patch == nil {
 		return err
 	}
-	client, err := r.lease.Client(live)
+	client, err := r.sandbox.Client(live)
 	if err == nil {
 		_, err = client.Patch(ctx, live.GetName(), types.JSONPatchType, patch, metav1.PatchOptions{})
 	}

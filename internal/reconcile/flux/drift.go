@@ -85,7 +85,7 @@ func (r *Reconciler) overrideManagers(ctx context.Context, desired *unstructured
 	if len(prefixes) == 0 {
 		return nil
 	}
-	live, err := r.lease.Get(ctx, desired)
+	live, err := r.sandbox.Get(ctx, desired)
 	if live == nil {
 		return err
 	}
