@@ -18,7 +18,7 @@ inputs:
   config:
     description: The settings file, if not `.driftgate.yaml`.
   reconciler:
-    description: Reconciler SPECs, one per line, such as `flux:mode=warn`. With none here or in the settings, all four are surveyed.
+    description: Reconciler SPECs, one per line, such as `flux:mode=warn`. With none here or in the settings, all four are tried.
   installed-by:
     description: The reconciler that installed the base, if another one did.
   checks:
@@ -66,7 +66,7 @@ inputs:
   shard:
     description: "`I/N` checks one part of the targets, and posts no comment."
   jobs:
-    description: How many experiments run at once.
+    description: How many `embedded` clusters run at once. It has no effect on the others.
   timeout:
     description: The time limit, such as `20m`.
   verbose:
@@ -96,14 +96,17 @@ outputs:
     description: How many targets were checked.
     value: ${{ steps.run.outputs.targets }}
   errors:
-    description: How many new errors the report tells.
+    description: The number of new errors in the report.
     value: ${{ steps.run.outputs.errors }}
   warnings:
-    description: How many new warnings it tells, drift aside.
+    description: The number of new warnings in the report, other than drift.
     value: ${{ steps.run.outputs.warnings }}
   drift-warnings:
-    description: How many causes of new drift warnings it tells.
+    description: The number of new drift warnings, counting each cause once.
     value: ${{ steps.run.outputs.drift-warnings }}
+  unchecked-changes:
+    description: The number of changes that no experiment saw. They are among `errors` or `warnings` too, once for each message.
+    value: ${{ steps.run.outputs.unchecked-changes }}
   json-file:
     description: The path of the JSON result.
     value: ${{ steps.run.outputs.json-file }}

@@ -31,6 +31,7 @@ func Merge(results ...result.Result) result.Result {
 		merged.Notes = append(merged.Notes, part.Notes...)
 		merged.Errors = append(merged.Errors, part.Errors...)
 		merged.Findings = append(merged.Findings, part.Findings...)
+		merged.ConfigChanges = append(merged.ConfigChanges, part.ConfigChanges...)
 		merged.Rules = append(merged.Rules, part.Rules...)
 		merged.Targets = append(merged.Targets, part.Targets...)
 		commits, versions = append(commits, part.Commit), append(versions, part.Version)
@@ -46,7 +47,7 @@ func Merge(results ...result.Result) result.Result {
 // decidedCopy copies the slices that Decide sorts.
 func decidedCopy(r result.Result) result.Result {
 	r.Notes, r.Errors, r.Rules, r.Targets = slices.Clone(r.Notes), slices.Clone(r.Errors), slices.Clone(r.Rules), slices.Clone(r.Targets)
-	r.Findings = slices.Clone(r.Findings)
+	r.Findings, r.ConfigChanges = slices.Clone(r.Findings), slices.Clone(r.ConfigChanges)
 	for i := range r.Targets {
 		t := &r.Targets[i]
 		t.Findings, t.Trials, t.Changes = slices.Clone(t.Findings), slices.Clone(t.Trials), slices.Clone(t.Changes)

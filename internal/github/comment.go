@@ -27,7 +27,7 @@ func (r *Run) comment(ctx context.Context, res result.Result) {
 	if !wanted || !r.event.hasPull() || res.Shard != nil || r.input("shard") != "" {
 		return
 	}
-	c := stickyComment{event: r.event, marker: r.marker(), onlyUpdate: len(res.Targets) == 0 && len(res.Errors) == 0}
+	c := stickyComment{event: r.event, marker: r.marker(), onlyUpdate: len(res.Targets)+len(res.Errors)+len(res.Findings) == 0 && !report.EditsTheGate(res)}
 	c.body = c.marker + report.Markdown(res, report.MarkdownOptions{
 		Limit:  commentLimit - len(c.marker),
 		RestAt: fmt.Sprintf("the [job summary](%s)", r.url()),
@@ -60,7 +60,7 @@ func (r *Run) marker() string {
 type stickyComment struct {
 	event
 	marker, body string
-	// onlyUpdate is set when no chart is touched, which is worth saying only to correct an earlier comment.
+	// onlyUpdate is set when nothing that is deployed or that gates is touched, which is worth saying only to correct an earlier comment.
 	onlyUpdate bool
 }
 

@@ -86,6 +86,7 @@ func (r *Run) setCounts(res result.Result) error {
 		{"errors", strconv.Itoa(counts.Errors)},
 		{"warnings", strconv.Itoa(counts.Warnings)},
 		{"drift-warnings", strconv.Itoa(counts.DriftWarnings)},
+		{"unchecked-changes", strconv.Itoa(counts.UncheckedChanges)},
 	} {
 		if err := r.setOutput(output[0], output[1]); err != nil {
 			return err

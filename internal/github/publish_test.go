@@ -41,11 +41,13 @@ func TestOneCommentIsKeptUpToDate(t *testing.T) {
 		j.add("github-actions", marker+"passed")
 		j.publish(checked())
 		j.publish(checked())
-		if contains(t, j.comments[250].GetBody(), "driftgate passed"); len(j.comments) != 252 || j.writes != 2 {
+		contains(t, j.comments[250].GetBody(), "driftgate passed")
+		if len(j.comments) != 252 || j.writes != 2 {
 			t.Errorf("%d comments after %d writes", len(j.comments), j.writes)
 		}
 		j.minimized = []commentNode{{"node251", true}}
-		if j.publish(checked()); len(j.comments) != 253 {
+		j.publish(checked())
+		if len(j.comments) != 253 {
 			t.Error("a minimized comment was taken for the visible one")
 		}
 	}
@@ -63,10 +65,26 @@ func TestNoComment(t *testing.T) {
 		newJob(t, onPullRequest, pullPayload, env{"INPUT_COMMENT": "false"}): checked("a"),
 		newJob(t, onPush, `{}`, nil):                                         checked("a"),
 	} {
-		if j.publish(r); j.writes != 0 || strings.Contains(j.log.String(), "::warning") {
+		j.publish(r)
+		if j.writes != 0 || strings.Contains(j.log.String(), "::warning") {
 			t.Errorf("%d writes; log: %s", j.writes, &j.log)
 		}
 	}
+}
+
+func TestACommentIsPostedWithoutAnyTarget(t *testing.T) {
+	unchecked := result.Finding{Rule: result.UncheckedChange, Severity: result.Warning, State: result.New, Object: "db", File: "db.yaml", Message: "It is suspended."}
+	j := newJob(t, onPullRequest, pullPayload, nil)
+	j.publish(result.Result{FailOn: result.FailOnError, Findings: []result.Finding{unchecked}})
+	contains(t, j.comments[0].GetBody(), "passed: 1 change not checked", unchecked.Message)
+	contains(t, j.log.String(), "::warning file=db.yaml")
+	if outputs := j.outputs(); outputs["unchecked-changes"] != "1" || outputs["warnings"] != "1" {
+		t.Error(outputs)
+	}
+
+	j = newJob(t, onPullRequest, pullPayload, nil)
+	j.publish(result.Result{ConfigChanges: []result.ConfigChange{{Key: "exclude", Action: result.Added, After: "web", Loosens: true}}})
+	contains(t, j.comments[0].GetBody(), "Added to exclude: web")
 }
 
 func TestAnEarlierVerdictIsReplaced(t *testing.T) {
@@ -116,7 +134,8 @@ func TestAWriteThatOnlySeemedToFailIsNotDoubled(t *testing.T) {
 		j.save(w, r)
 		w.WriteHeader(http.StatusBadGateway)
 	}}
-	if j.publish(checked("a")); len(j.comments) != 1 || !slices.Equal(j.waits, []time.Duration{time.Second}) {
+	j.publish(checked("a"))
+	if len(j.comments) != 1 || !slices.Equal(j.waits, []time.Duration{time.Second}) {
 		t.Errorf("%d comments, waits %v", len(j.comments), j.waits)
 	}
 }
@@ -167,7 +186,8 @@ func TestWorkflowRunFindsTheForksPullRequest(t *testing.T) {
 	j.publish(r)
 	contains(t, j.comments[0].GetBody(), headSHA[:12])
 	j.head = "newer"
-	if j.publish(checked()); j.writes != 1 {
+	j.publish(checked())
+	if j.writes != 1 {
 		t.Error("an old run overwrote the comment")
 	}
 }

@@ -11,10 +11,11 @@ type importance int
 
 const (
 	ofBlockers importance = iota
+	ofGateEdits
 	ofFaults
 	ofRestarts
-	ofStandings
-	ofAsides
+	ofTargets
+	ofNotes
 	ofDrift
 	ofExisting
 	ofDiffs
@@ -69,7 +70,8 @@ func fit(sections []section, room int) (omitted int) {
 		before := len(s.blocks)
 		s.trim(room)
 		room -= len(s.String())
-		if omitted += before - len(s.blocks); omitted > 0 {
+		omitted += before - len(s.blocks)
+		if omitted > 0 {
 			room = 0
 		}
 	}

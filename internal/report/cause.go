@@ -19,11 +19,9 @@ var refusals = []struct{ phrase, meaning string }{
 }
 
 func (f finding) symptom() string {
-	// A message has a second sentence where the check knows the cause better than the server does.
-	_, known, _ := strings.Cut(f.Message, ". ")
 	switch {
-	case known != "":
-		return brief.clip(strings.TrimSuffix(known, "."), 300)
+	case f.KnownIssue != "":
+		return brief.clip(strings.TrimSuffix(f.KnownIssue, "."), 300)
 	case f.Rule == result.DriftSurvives:
 		return "the reconciler reports success, and the edit stays"
 	case f.trial().Verdict == result.Flapping:
@@ -38,41 +36,41 @@ func (f finding) symptom() string {
 }
 
 // causes puts what is stuck before what survives.
-func (d digest) causes(state result.State) []cause {
-	warnings := d.byReconciler(where(d.inState(state), func(f finding) bool { return !f.isFault() }))
+func (s summary) causes(state result.State) []cause {
+	warnings := s.byReconciler(where(s.inState(state), func(f finding) bool { return !f.isFault() }))
 	slices.SortStableFunc(warnings, func(a, b finding) int { return cmp.Compare(a.Rule, b.Rule) })
 	return collect(groupBy(warnings, func(f finding) string { return key(f.Rule, f.symptom()) }), func(same []finding) cause { return same })
 }
 
-func (d digest) byReconciler(findings []finding) []finding {
-	order := d.reconcilers()
+func (s summary) byReconciler(findings []finding) []finding {
+	order := s.reconcilers()
 	return slices.SortedStableFunc(slices.Values(findings), func(a, b finding) int {
 		return cmp.Compare(slices.Index(order, a.Reconciler), slices.Index(order, b.Reconciler))
 	})
 }
 
 // causesToTell leaves out those of the base when there are new ones to look at.
-func (d digest) causesToTell() []cause {
-	causes := d.causes(result.New)
-	if len(causes) == 0 || d.brevity == full {
-		causes = append(causes, d.causes(result.Existing)...)
+func (s summary) causesToTell() []cause {
+	causes := s.causes(result.New)
+	if len(causes) == 0 || s.brevity == full {
+		causes = append(causes, s.causes(result.Existing)...)
 	}
 	return causes
 }
 
-func (d digest) hasDrift(state result.State) bool {
-	return slices.ContainsFunc(d.findings, func(f finding) bool { return f.AboutTrial() && f.State == state })
+func (s summary) hasDrift(state result.State) bool {
+	return slices.ContainsFunc(s.findings, func(f finding) bool { return f.AboutTrial() && f.State == state })
 }
 
 // driftIsOld reports whether trials failed, and only as they do in the base.
-func (d digest) driftIsOld() bool { return d.hasDrift(result.Existing) && !d.hasDrift(result.New) }
+func (s summary) driftIsOld() bool { return s.hasDrift(result.Existing) && !s.hasDrift(result.New) }
 
 // driftTitle says what is new where the base has drift too.
-func (d digest) driftTitle(table driftTable) string {
+func (s summary) driftTitle(table driftTable) string {
 	news := ""
-	if d.driftIsOld() {
+	if s.driftIsOld() {
 		news = "nothing new"
-	} else if n := len(d.causes(result.New)); n > 0 && d.hasDrift(result.Existing) {
+	} else if n := len(s.causes(result.New)); n > 0 && s.hasDrift(result.Existing) {
 		news = count(n, "new warning")
 	}
 	return join(": ", "Drift", join("; ", news, table.summary))
@@ -84,26 +82,26 @@ func editsIn(findings []finding) []string {
 
 func countEdits(findings []finding) int { return len(editsIn(findings)) }
 
-func (d digest) causeTitle(c cause) string {
-	what := join(" ", c[0].Rule, "on", count(countEdits(c), "edit"), under(reconcilersOf(c), d.reconcilers()))
-	if d.hasDrift(result.Existing) {
+func (s summary) causeTitle(c cause) string {
+	what := join(" ", c[0].Rule, "on", count(countEdits(c), "edit"), under(reconcilersOf(c), s.reconcilers()))
+	if s.hasDrift(result.Existing) {
 		what = string(c[0].State) + " " + what
 	}
 	return what + ": " + c[0].symptom()
 }
 
-// causePassages quotes the shortest of the server's errors, and says where when the table cannot.
-func (d digest) causePassages(c cause) []passage {
+// causeParagraphs quotes the shortest of the server's errors, and says where when the table cannot.
+func (s summary) causeParagraphs(c cause) []paragraph {
 	example := slices.MinFunc(c, func(a, b finding) int { return cmp.Compare(len(a.Detail), len(b.Detail)) })
-	passages := []passage{{quote, "", d.clip(example.Detail, 180)}}
-	if d.brevity == full || c[0].State == result.New && d.hasDrift(result.Existing) {
-		passages = append(passages, passage{prose, "Where", d.subjects(c, 4)})
+	paragraphs := append(s.variants(c), paragraph{quote, "", s.clip(example.Detail, 180)})
+	if s.brevity == full || c[0].State == result.New && s.hasDrift(result.Existing) {
+		paragraphs = append(paragraphs, paragraph{prose, "Where", s.subjects(c, 4)})
 	}
-	if d.brevity == full {
-		passages = append(passages,
-			passage{prose, "Why", d.rule(example.Rule).Why},
-			passage{command, "Edit", example.trial().Command},
-			passage{command, "Replay", example.Replay})
+	if s.brevity == full {
+		paragraphs = append(paragraphs,
+			paragraph{prose, "Why", s.rule(example.Rule).Why},
+			paragraph{command, "Edit", example.trial().Command},
+			paragraph{command, "Replay", example.Replay})
 	}
-	return spoken(passages)
+	return nonEmpty(paragraphs)
 }

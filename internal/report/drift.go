@@ -38,17 +38,17 @@ func (row driftRow) converged() bool {
 	return !slices.ContainsFunc(row.verdicts, func(v result.Verdict) bool { return v != result.Converged && v != notTried })
 }
 
-func (d digest) trials() []result.Trial {
-	return slices.Concat(collect(d.Targets, func(t result.Target) []result.Trial { return t.Trials })...)
+func (s summary) trials() []result.Trial {
+	return slices.Concat(collect(s.Targets, func(t result.Target) []result.Trial { return t.Trials })...)
 }
 
 // driftTable has no summary when there were no trials.
-func (d digest) driftTable() driftTable {
-	trials := d.trials()
+func (s summary) driftTable() driftTable {
+	trials := s.trials()
 	if len(trials) == 0 {
 		return driftTable{}
 	}
-	table := driftTable{reconcilers: d.triedReconcilers(trials)}
+	table := driftTable{reconcilers: s.triedReconcilers(trials)}
 	rows := collect(groupBy(trials, func(t result.Trial) string { return t.Edit }), table.row)
 	table.summary = fmt.Sprintf("%s of %s", count(len(trials), "trial"), count(len(rows), "manual edit"))
 	if n := len(where(rows, driftRow.converged)); n == len(rows) {
@@ -57,9 +57,9 @@ func (d digest) driftTable() driftTable {
 		table.summary += fmt.Sprintf("; %s converged everywhere", count(n, "edit"))
 	}
 	if n := len(where(trials, func(t result.Trial) bool { return t.Approximate })); n > 0 {
-		table.summary += fmt.Sprintf("; %s approximate, for want of a CRD", count(n, "verdict"))
+		table.summary += fmt.Sprintf("; %s approximate, since a CRD is missing", count(n, "verdict"))
 	}
-	if d.brevity == brief {
+	if s.brevity == brief {
 		rows = where(rows, func(row driftRow) bool { return !row.converged() })
 	}
 	for _, same := range groupBy(rows, func(row driftRow) string { return fmt.Sprint(row.verdicts) }) {
@@ -80,9 +80,9 @@ func (row driftRow) harms() []int {
 }
 
 // triedReconcilers keeps the order in which the user gave them.
-func (d digest) triedReconcilers(trials []result.Trial) []string {
+func (s summary) triedReconcilers(trials []result.Trial) []string {
 	tried := distinct(collect(trials, func(t result.Trial) string { return t.Reconciler }))
-	return distinct(append(where(d.reconcilers(), func(name string) bool { return slices.Contains(tried, name) }), tried...))
+	return distinct(append(where(s.reconcilers(), func(name string) bool { return slices.Contains(tried, name) }), tried...))
 }
 
 func (table driftTable) row(trials []result.Trial) driftRow {

@@ -17,21 +17,29 @@ type entry struct {
 }
 
 // entries lists the faults in one state, errors first, and then the causes of drift.
-func (d digest) entries(state result.State) []entry {
-	faults := collect(digest{d.Result, full, d.findings}.stories(state), func(s story) entry {
-		f := s.lead()
-		return entry{f, Plain(oneLine(f.Rule + ": " + d.subject(f))), plainPassages(s.place(), d.passages(s))}
+func (s summary) entries(state result.State) []entry {
+	faults := collect(summary{s.Result, full, s.findings}.groups(state), func(g group) entry {
+		f := g.lead()
+		return entry{f, Plain(oneLine(f.Rule + ": " + s.subject(f))), plainParagraphs(g.place(), s.paragraphs(g))}
 	})
-	return append(faults, collect(d.causes(state), func(c cause) entry {
-		return entry{c[0], Plain(oneLine(d.causeTitle(c))), plainPassages("", append(d.causePassages(c), d.mends(c).passages()...))}
+	return append(faults, collect(s.causes(state), func(c cause) entry {
+		return entry{c[0], Plain(oneLine(s.causeTitle(c))), plainParagraphs("", append(s.causeParagraphs(c), s.fixes(c).paragraphs()...))}
 	})...)
 }
 
-// worthAMark leaves out drift warnings, which no line of a chart causes, unless they gate.
-func (d digest) worthAMark(e entry) bool { return e.isFault() || gate.Fails(d.FailOn, e.Finding) }
+// uncheckedReason keeps apart the unchecked changes of one file.
+func (e entry) uncheckedReason() string {
+	if e.isUnchecked() {
+		return e.Message
+	}
+	return ""
+}
 
-func plainPassages(place string, passages []passage) string {
-	return Plain(join("\n", place, join("\n", collect(passages, func(p passage) string { return join(": ", p.label, p.text) })...)))
+// needsAnnotation leaves out drift warnings, which no line of a chart causes, unless they gate.
+func (s summary) needsAnnotation(e entry) bool { return e.isFault() || gate.Fails(s.FailOn, e.Finding) }
+
+func plainParagraphs(place string, paragraphs []paragraph) string {
+	return Plain(join("\n", place, join("\n", collect(paragraphs, func(p paragraph) string { return join(": ", p.label, p.text) })...)))
 }
 
 // file is the finding's own, or else the one that stands for its target.
@@ -59,9 +67,9 @@ type Annotation struct {
 
 // Annotations lists the new findings, the most severe first, and each line's only once.
 func Annotations(r result.Result) []Annotation {
-	d := newDigest(r, brief)
-	marks := groupBy(where(d.entries(result.New), d.worthAMark), func(e entry) string {
-		return key(e.Rule, string(e.Severity), cmp.Or(e.location(), e.title))
+	s := summarize(r, brief)
+	marks := groupBy(where(s.entries(result.New), s.needsAnnotation), func(e entry) string {
+		return key(e.Rule, string(e.Severity), cmp.Or(e.location(), e.title), e.uncheckedReason())
 	})
 	return collect(marks, func(same []entry) Annotation {
 		e := same[0]

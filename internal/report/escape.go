@@ -62,7 +62,7 @@ func sentence(text string) string {
 	return join(" ", parts...)
 }
 
-// tableRow takes inert cells. A pipe would end a cell even inside a code span.
+// tableRow takes escaped cells. A pipe would end a cell even inside a code span.
 func tableRow(cells []string) string {
 	cells = collect(cells, func(cell string) string { return strings.ReplaceAll(cell, "|", "¦") })
 	return "| " + strings.Join(cells, " | ") + " |"

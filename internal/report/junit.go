@@ -45,8 +45,9 @@ func renderJUnit(r result.Result, _ Options) ([]byte, error) {
 	suites := collect(r.Targets, func(t result.Target) junitSuite {
 		return newJUnitSuite(t.Name, junitCases(r, t), t.Notes)
 	})
-	if len(r.Errors)+len(r.Notes) > 0 {
-		suites = slices.Insert(suites, 0, newJUnitSuite("driftgate", collect(r.Errors, junitError), r.Notes))
+	if len(r.Errors)+len(r.Notes)+len(r.Findings) > 0 {
+		cases := append(collect(r.Errors, junitError), junitCases(r, result.Target{Findings: r.Findings})...)
+		suites = slices.Insert(suites, 0, newJUnitSuite("driftgate", cases, r.Notes))
 	}
 	all := junitSuites{junitTotals: junitTotals{Name: "driftgate"}, Suites: suites}
 	for _, suite := range suites {
@@ -63,12 +64,12 @@ func renderJUnit(r result.Result, _ Options) ([]byte, error) {
 
 // junitCases fails exactly what gates. Other findings are skipped, which shows them and fails nothing.
 func junitCases(r result.Result, t result.Target) []junitCase {
-	d := newDigest(result.Result{FailOn: r.FailOn, Rules: r.Rules, Targets: []result.Target{t}}, brief)
-	cases := collect(d.blockers(), junitError)
-	if gate.Outcome(d.FailOn, t) == result.Passed && len(t.Checks) > 0 {
+	s := summarize(result.Result{FailOn: r.FailOn, Rules: r.Rules, Targets: []result.Target{t}}, brief)
+	cases := collect(s.blockers(), junitError)
+	if gate.Outcome(s.FailOn, t) == result.Passed && len(t.Checks) > 0 {
 		cases = append(cases, junitCase{Name: Plain(join(" under ", strings.Join(t.Checks, ", "), strings.Join(t.Reconcilers, ", ")))})
 	}
-	for _, e := range slices.Concat(d.entries(result.New), d.entries(result.Existing), d.entries(result.Waived)) {
+	for _, e := range slices.Concat(s.entries(result.New), s.entries(result.Existing), s.entries(result.Waived)) {
 		if gate.Fails(r.FailOn, e.Finding) {
 			cases = append(cases, junitCase{Name: e.title, Failure: &junitMessage{Plain(e.Message), e.body}})
 		} else {
@@ -76,7 +77,7 @@ func junitCases(r result.Result, t result.Target) []junitCase {
 			cases = append(cases, junitCase{Name: e.title, Skipped: &junitMessage{Plain(reason), e.body}})
 		}
 	}
-	return append(cases, collect(d.notChecked(false), func(reason string) junitCase {
+	return append(cases, collect(s.notChecked(false), func(reason string) junitCase {
 		return junitCase{Name: "not checked", Skipped: &junitMessage{Message: Plain(reason)}}
 	})...)
 }
@@ -90,7 +91,8 @@ func newJUnitSuite(name string, cases []junitCase, notes []string) junitSuite {
 	uses := map[string]int{}
 	for _, c := range cases {
 		// GitLab shows only one of the cases that share a name.
-		if uses[c.Name]++; uses[c.Name] > 1 {
+		uses[c.Name]++
+		if uses[c.Name] > 1 {
 			c.Name = fmt.Sprintf("%s (%d)", c.Name, uses[c.Name])
 		}
 		c.Class = suite.Name

@@ -24,15 +24,15 @@ var outcomeMarks = map[result.Outcome]string{result.Passed: "✅", result.Failed
 
 // Markdown renders a result for a pull request comment or a job summary.
 func Markdown(r result.Result, o MarkdownOptions) string {
-	return markdownReport{newDigest(r, brief), o}.String()
+	return markdownReport{summarize(r, brief), o}.String()
 }
 
 func renderMarkdown(r result.Result, o Options) ([]byte, error) {
-	return []byte(markdownReport{digest: newDigest(r, brevity(!o.Verbose))}.String()), nil
+	return []byte(markdownReport{summary: summarize(r, brevity(!o.Verbose))}.String()), nil
 }
 
 type markdownReport struct {
-	digest
+	summary
 	MarkdownOptions
 }
 
@@ -43,18 +43,18 @@ func (m markdownReport) String() string {
 		return whole
 	}
 	blocks := len(slices.Concat(collect(sections, func(s section) []string { return s.blocks })...))
-	room := m.Limit - len(head) - len(m.apology(blocks))
+	room := m.Limit - len(head) - len(m.truncationNotice(blocks))
 	if room < 0 {
 		verdict := "driftgate " + sentence(string(m.Outcome))
 		return verdict[:min(len(verdict), m.Limit)]
 	}
 	omitted := fit(sections, room)
-	return assemble() + m.apology(omitted)
+	return assemble() + m.truncationNotice(omitted)
 }
 
 func (m markdownReport) restAt() string { return cmp.Or(m.RestAt, "the JSON report") }
 
-func (m markdownReport) apology(omitted int) string {
+func (m markdownReport) truncationNotice(omitted int) string {
 	return fmt.Sprintf("\n**Too long to show whole:** %s left out. The rest is in %s.\n", count(omitted, "part"), m.restAt())
 }
 
@@ -66,24 +66,25 @@ func (m markdownReport) head() string {
 }
 
 func (m markdownReport) sections() []section {
-	upgrades := m.upgrades()
+	upgrades, edits := m.upgrades(), m.gateEdits()
 	sections := []section{
 		{ofBlockers, "Could not run", false, collect(m.blockers(), sentence)},
-		{ofFaults, "", false, collect(m.stories(result.New), m.fault)},
+		{ofGateEdits, edits.title, false, distinct([]string{m.bullets(edits.items)})},
+		{ofFaults, "", false, append(collect(m.faults(result.New), m.fault), m.unchecked()...)},
 		{ofRestarts, "What the upgrade does", false, collect(upgrades, m.upgradeBlock)},
-		{ofStandings, count(len(m.Targets), "target"), true, m.standingsTable()},
+		{ofTargets, count(len(m.Targets), "target"), true, m.targetTable()},
 		{ofDiffs, "Object diffs", true, slices.Concat(collect(upgrades, m.diffs)...)},
 		m.drift(),
 	}
 	// The run's own notes are in the head: they say why nothing was checked, or why nothing gates.
-	targetsOnly := m.digest
+	targetsOnly := m.summary
 	targetsOnly.Notes = nil
-	for _, a := range targetsOnly.asides() {
-		sections = append(sections, section{ofAsides, fmt.Sprintf("%s (%d)", a.title, len(a.items)), true, collect(a.items, sentence)})
+	for _, a := range targetsOnly.noteLists() {
+		sections = append(sections, section{ofNotes, fmt.Sprintf("%s (%d)", a.title, len(a.items)), true, collect(a.items, sentence)})
 	}
 	// A run that gates nothing is a look at the charts as they are.
 	if m.FailOn == result.FailNever || m.brevity == full {
-		sections = append(sections, section{ofExisting, "How to mend what is already in the base", true, collect(m.stories(result.Existing), m.fault)})
+		sections = append(sections, section{ofExisting, "How to fix what is already in the base", true, collect(m.groups(result.Existing), m.fault)})
 	}
 	return sections
 }
@@ -97,18 +98,28 @@ func (m markdownReport) bullets(items []string) string {
 	return strings.Join(lines, "\n")
 }
 
-func (m markdownReport) fault(s story) string {
-	f := s.lead()
+func (m markdownReport) fault(g group) string {
+	f := g.lead()
 	title := fmt.Sprintf("### %s %s: %s", sentence(string(f.Severity)), codeSpan(f.Rule), sentence(m.subject(f)))
-	return join("\n\n", title, sentence(s.place()), markdownPassages(m.passages(s)))
+	return join("\n\n", title, sentence(g.place()), markdownParagraphs(m.paragraphs(g)))
 }
 
-func markdownPassages(passages []passage) string {
-	return join("\n\n", collect(passages, func(p passage) string {
+func (m markdownReport) unchecked() []string {
+	title, paragraphs := m.uncheckedList()
+	if len(paragraphs) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("### %s %s: %s\n\n%s", result.Warning, codeSpan(result.UncheckedChange), title, markdownParagraphs(paragraphs))}
+}
+
+func markdownParagraphs(paragraphs []paragraph) string {
+	return join("\n\n", collect(paragraphs, func(p paragraph) string {
 		label := around("**", sentence(p.label), "**:")
 		switch p.form {
 		case prose:
 			return join(" ", label, sentence(p.text))
+		case flags:
+			return join(" ", label, codeSpan(p.text))
 		case diff:
 			return codeBlock("diff", p.text)
 		case command:
@@ -154,9 +165,9 @@ func table(header []string, rows [][]string) []string {
 	return []string{strings.Join(lines, "\n")}
 }
 
-func (m markdownReport) standingsTable() []string {
-	return table([]string{"Target", "Outcome", "New findings"}, collect(m.standings(), func(s standing) []string {
-		return []string{codeSpan(s.target), outcomeMarks[s.outcome] + " " + string(s.outcome), s.tally}
+func (m markdownReport) targetTable() []string {
+	return table([]string{"Target", "Outcome", "New findings"}, collect(m.targetRows(), func(row targetRow) []string {
+		return []string{codeSpan(row.target), outcomeMarks[row.outcome] + " " + string(row.outcome), row.tally}
 	}))
 }
 
@@ -167,9 +178,9 @@ func (m markdownReport) drift() section {
 	}))
 	causes := m.causesToTell()
 	for _, c := range causes {
-		blocks = append(blocks, join("\n\n", "**"+sentence(m.causeTitle(c))+".**", markdownPassages(m.causePassages(c))))
+		blocks = append(blocks, join("\n\n", "**"+sentence(m.causeTitle(c))+".**", markdownParagraphs(m.causeParagraphs(c))))
 	}
-	blocks = append(blocks, m.mendBlocks(m.mends(slices.Concat(causes...)))...)
+	blocks = append(blocks, m.fixBlocks(m.fixes(slices.Concat(causes...)))...)
 	if len(blocks) == 0 && drift.summary != "" {
 		blocks = []string{"Each edit was undone."}
 	}
@@ -180,12 +191,12 @@ func (m markdownReport) drift() section {
 	return section{ofDrift, title, true, blocks}
 }
 
-func (m markdownReport) mendBlocks(all mends) []string {
-	settings := table([]string{"Reconciler", "Edits mended", "Setting"}, collect(all.settings, func(s mendingSetting) []string {
-		return []string{codeSpan(s.reconciler), s.mended, sentence(s.setting)}
+func (m markdownReport) fixBlocks(all fixes) []string {
+	settings := table([]string{"Reconciler", "Edits fixed", "Setting"}, collect(all.settings, func(s fixingSetting) []string {
+		return []string{codeSpan(s.reconciler), s.fixed, sentence(all.text(s))}
 	}))
 	return distinct([]string{
-		around("#### "+settingsTitle+"\n\n", join("\n\n", append(settings, collect(all.prices, sentence)...)...), ""),
+		around("#### "+sentence(all.title())+"\n\n", join("\n\n", append(settings, collect(all.tradeOffs, sentence)...)...), ""),
 		around("#### "+byHandTitle+"\n\n", m.bullets(all.byHand), ""),
 	})
 }

@@ -20,7 +20,7 @@ var update = flag.Bool("update", false, "rewrite the golden files")
 func TestGolden(t *testing.T) {
 	all := samples(t)
 	got := map[string]string{"pull-request.verbose": rendered(t, "text", pullRequest(), Options{Verbose: true})}
-	for _, file := range []string{"survey.text", "survey.markdown", "pull-request.text", "pull-request.markdown",
+	for _, file := range []string{"all-reconcilers.text", "all-reconcilers.markdown", "pull-request.text", "pull-request.markdown",
 		"pull-request.sarif", "pull-request.junit", "incomplete.text", "incomplete.markdown", "empty.text"} {
 		sample, format, _ := strings.Cut(file, ".")
 		got[file] = rendered(t, format, all[sample], Options{})
@@ -51,7 +51,7 @@ func TestTextStaysShort(t *testing.T) {
 }
 
 func TestWhatGatesIsToldInEveryFormat(t *testing.T) {
-	strict, wary := decided(surveyed(t, "podinfo")), decided(surveyed(t, "podinfo"))
+	strict, wary := decided(underAllReconcilers(t, "podinfo")), decided(underAllReconcilers(t, "podinfo"))
 	for i, f := range strict.Targets[0].Findings {
 		if f.Rule == result.DriftStuck {
 			strict.Targets[0].Findings[i].Severity = result.Error
@@ -79,8 +79,8 @@ func TestColorIsOnlyPaint(t *testing.T) {
 	}
 }
 
-func TestDriftIsToldByCauseAndEachPriceOnce(t *testing.T) {
-	r := decided(surveyed(t, "podinfo"))
+func TestDriftIsToldByCauseAndEachTradeOffOnce(t *testing.T) {
+	r := decided(underAllReconcilers(t, "podinfo"))
 	for _, format := range []string{"text", "markdown"} {
 		report := strings.ReplaceAll(oneLine(rendered(t, format, r, Options{})), "`", "")
 		for _, f := range r.Targets[0].Findings {
@@ -88,7 +88,7 @@ func TestDriftIsToldByCauseAndEachPriceOnce(t *testing.T) {
 				t.Errorf("%s does not name the edit %s", format, f.Edit)
 			}
 			if f.Remedy != nil && (!strings.Contains(report, f.Remedy.Setting) || strings.Count(report, f.Remedy.Price) != 1) {
-				t.Errorf("%s lacks %+v, or repeats its price", format, *f.Remedy)
+				t.Errorf("%s lacks %+v, or repeats its trade-off", format, *f.Remedy)
 			}
 		}
 		if !strings.Contains(report, "under helm4: a field conflict") {
@@ -98,7 +98,7 @@ func TestDriftIsToldByCauseAndEachPriceOnce(t *testing.T) {
 }
 
 func TestDriftOfTheBaseIsOneLineUntilSomeIsNew(t *testing.T) {
-	web := surveyed(t, "web")
+	web := underAllReconcilers(t, "web")
 	for i := range web.Findings {
 		web.Findings[i].State = result.Existing
 	}
@@ -114,9 +114,9 @@ func TestDriftOfTheBaseIsOneLineUntilSomeIsNew(t *testing.T) {
 }
 
 func TestAKnownCauseOutranksTheServersWords(t *testing.T) {
-	web := surveyed(t, "web")
+	web := underAllReconcilers(t, "web")
 	stuck := &web.Findings[slices.IndexFunc(web.Findings, func(f result.Finding) bool { return f.Rule == result.DriftStuck })]
-	stuck.Message += " The controller sends a mask."
+	stuck.KnownIssue = "The controller sends a mask."
 	if text := rendered(t, "text", decided(web), Options{}); !strings.Contains(text, "on 1 edit under helm3: The controller sends a mask\n") {
 		t.Error(text)
 	}

@@ -25,8 +25,8 @@ var (
 	escaped = regexp.MustCompile("[@#`]|<evil|<a |<img|<em>|<del>|<h1|evil[!&]")
 )
 
-// assertInert parses the Markdown, and looks at what is left outside code.
-func assertInert(t *testing.T, markdown string) {
+// assertEscaped parses the Markdown, and looks at what is left outside code.
+func assertEscaped(t *testing.T, markdown string) {
 	t.Helper()
 	var page strings.Builder
 	must(t, goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe())).Convert([]byte(markdown+"\n\nEND\n"), &page))
@@ -59,10 +59,11 @@ func TestChartTextStaysText(t *testing.T) {
 		}
 		r := poisoned(t, text)
 		assertSafeInLogs(t, r)
-		assertInert(t, rendered(t, "markdown", r, Options{Verbose: true}))
+		assertEscaped(t, rendered(t, "markdown", r, Options{Verbose: true}))
 		limit := 1 + random.IntN(9000)
 		short := Markdown(r, MarkdownOptions{Limit: limit})
-		if assertInert(t, short); len(short) > limit {
+		assertEscaped(t, short)
+		if len(short) > limit {
 			t.Fatalf("%d bytes under a limit of %d", len(short), limit)
 		}
 		decoded, err := gate.Open([]byte(rendered(t, "json", r, Options{})))
@@ -102,7 +103,8 @@ func FuzzSavedResult(f *testing.F) {
 		r = gate.Merge(r)
 		assertSafeInLogs(t, r)
 		short := Markdown(r, MarkdownOptions{Limit: 2000})
-		if assertInert(t, short); len(short) > 2000 {
+		assertEscaped(t, short)
+		if len(short) > 2000 {
 			t.Fatal("over the limit")
 		}
 	})

@@ -21,8 +21,8 @@ var remedies = map[string]result.Remedy{
 	"argocd": {Setting: "syncOptions: [Replace=true]", Price: "replacing drops what other controllers wrote"},
 }
 
-// surveyed is a target with the verdicts that the real tools gave.
-func surveyed(t testing.TB, name string) result.Target {
+// underAllReconcilers is a target with the verdicts that the real tools gave.
+func underAllReconcilers(t testing.TB, name string) result.Target {
 	target := result.Target{Name: name, Path: "charts/" + name, Chart: name, Version: "6.9.0", Reconcilers: four,
 		Checks: []string{"install", "drift", "rollout"}, Notes: []string{"No container ran: pods are simulated."}}
 	rows := collect(strings.Split(strings.TrimSpace(string(read(t, "testdata/verdicts.tsv"))), "\n"),
@@ -42,6 +42,7 @@ func surveyed(t testing.TB, name string) result.Target {
 
 func driftFinding(trial result.Trial, conflict bool) result.Finding {
 	remedy := remedies[trial.Reconciler]
+	remedy.VerifiedOn = trial.Object
 	f := result.Finding{Rule: result.DriftSurvives, Severity: result.Warning, State: result.New, Reconciler: trial.Reconciler,
 		Object: trial.Object, Edit: trial.Edit, Message: "The edit is still there after three rounds.", Remedy: &remedy,
 		Replay: "driftgate check charts/podinfo --checks drift --reconciler " + trial.Reconciler}
@@ -49,7 +50,7 @@ func driftFinding(trial result.Trial, conflict bool) result.Finding {
 		f.Rule, f.Detail = result.DriftStuck, `Deployment.apps "podinfo" is invalid: spec.template.spec.containers[0].ports[1].name: Duplicate value: "http"`
 	}
 	if trial.Reconciler == "helm4" && conflict {
-		remedy = result.Remedy{Setting: "helm upgrade --force-conflicts", Price: "Helm takes fields from other managers"}
+		remedy = result.Remedy{Setting: "helm upgrade --force-conflicts", Price: "Helm takes fields from other managers", VerifiedOn: trial.Object}
 		f.Detail = `Apply failed with 1 conflict: conflict with "kubectl-edit" using apps/v1: .spec.replicas`
 	}
 	if trial.Reconciler == "flux" && (trial.Edit == "label-add" || trial.Edit == "secret-change") {
@@ -100,23 +101,25 @@ func incomplete() result.Result {
 }
 
 func samples(t testing.TB) map[string]result.Result {
-	return map[string]result.Result{"survey": decided(surveyed(t, "podinfo")), "pull-request": pullRequest(), "incomplete": incomplete(), "empty": decided()}
+	return map[string]result.Result{"all-reconcilers": decided(underAllReconcilers(t, "podinfo")), "pull-request": pullRequest(), "incomplete": incomplete(), "empty": decided()}
 }
 
 func monorepo(t testing.TB, n int) result.Result {
 	var targets []result.Target
 	for i := range n {
-		targets = append(targets, surveyed(t, fmt.Sprintf("chart%02d", i)))
+		targets = append(targets, underAllReconcilers(t, fmt.Sprintf("chart%02d", i)))
 	}
 	return decided(targets...)
 }
 
 // poisoned has the text after every free-form string of a result that has one of everything.
 func poisoned(t testing.TB, text string) result.Result {
-	r, survey := pullRequest(), surveyed(t, "podinfo")
-	survey.Findings, survey.Trials = survey.Findings[:6], survey.Trials[:12]
-	r.Targets = slices.Concat(r.Targets, incomplete().Targets, []result.Target{survey})
+	r, drifting := pullRequest(), underAllReconcilers(t, "podinfo")
+	drifting.Findings, drifting.Trials = drifting.Findings[:6], drifting.Trials[:12]
+	r.Targets = slices.Concat(r.Targets, incomplete().Targets, []result.Target{drifting})
 	r.Errors, r.Notes = []string{"error"}, []string{"note"}
+	r.Findings = []result.Finding{uncheckedChange("db", "It is suspended.")}
+	r.ConfigChanges = []result.ConfigChange{{Key: "waivers", Action: result.Added, After: "leftovers", Loosens: true}}
 	poison(reflect.ValueOf(&r), text)
 	gate.Decide(&r)
 	return r
@@ -136,7 +139,7 @@ func poison(v reflect.Value, text string) {
 			poison(v.Index(i), text)
 		}
 	case reflect.String:
-		if v.Type() == reflect.TypeFor[string]() && v.String() != result.DriftStuck {
+		if v.Type() == reflect.TypeFor[string]() && v.String() != result.DriftStuck && v.String() != result.UncheckedChange {
 			v.SetString(v.String() + text)
 		}
 	}

@@ -85,10 +85,10 @@ var sarifEscaper = strings.NewReplacer("{", "{{", "}", "}}", "](", `]\(`)
 func sarifMessage(text string) sarifText { return sarifText{sarifEscaper.Replace(Plain(text))} }
 
 func renderSARIF(r result.Result, _ Options) ([]byte, error) {
-	d := newDigest(r, brief)
-	run := sarifRun{Results: d.sarifResults(), Invocations: []sarifInvocation{d.sarifInvocation()}}
+	s := summarize(r, brief)
+	run := sarifRun{Results: s.sarifResults(), Invocations: []sarifInvocation{s.sarifInvocation()}}
 	// GitHub refuses a run without rules, so couldNotRun is always there.
-	rules := append([]result.Rule{couldNotRun}, collect(d.findings, func(f finding) result.Rule { return d.rule(f.Rule) })...)
+	rules := append([]result.Rule{couldNotRun}, collect(s.findings, func(f finding) result.Rule { return s.rule(f.Rule) })...)
 	run.Tool.Driver = sarifDriver{"driftgate", r.Version, collect(groupBy(rules, func(r result.Rule) string { return r.Name }), newSARIFRule)}
 	return encodeJSON(sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
 }
@@ -102,15 +102,15 @@ func newSARIFRule(same []result.Rule) sarifRule {
 }
 
 // sarifResults keeps existing findings, since code scanning closes an alert that a run leaves out.
-func (d digest) sarifResults() []sarifResult {
-	blockers := collect(d.blockers(), func(blocker string) sarifResult {
+func (s summary) sarifResults() []sarifResult {
+	blockers := collect(s.blockers(), func(blocker string) sarifResult {
 		var first result.Target
-		if len(d.Targets) > 0 {
-			first = d.Targets[max(0, slices.IndexFunc(d.Targets, func(t result.Target) bool { return gate.Outcome(d.FailOn, t) == result.Incomplete }))]
+		if len(s.Targets) > 0 {
+			first = s.Targets[max(0, slices.IndexFunc(s.Targets, func(t result.Target) bool { return gate.Outcome(s.FailOn, t) == result.Incomplete }))]
 		}
 		return sarifResult{RuleID: couldNotRun.Name, Level: result.Error, Message: sarifMessage(blocker), Locations: sarifLocations(fileOf(first), 1)}
 	})
-	entries := where(append(d.entries(result.New), d.entries(result.Existing)...), d.worthAMark)
+	entries := where(append(s.entries(result.New), s.entries(result.Existing)...), s.needsAnnotation)
 	results := append(blockers, collect(entries, func(e entry) sarifResult {
 		state := "new"
 		if e.State == result.Existing {
@@ -129,12 +129,12 @@ func sarifLocations(file string, line int) []sarifLocation {
 	return []sarifLocation{location}
 }
 
-func (d digest) sarifInvocation() sarifInvocation {
+func (s summary) sarifInvocation() sarifInvocation {
 	notify := func(level string, texts []string) []sarifNotification {
 		return collect(texts, func(text string) sarifNotification { return sarifNotification{level, sarifMessage(text)} })
 	}
 	return sarifInvocation{
-		Successful:    d.Outcome != result.Incomplete,
-		Notifications: slices.Concat(notify("error", d.blockers()), notify("warning", d.notChecked(false)), notify("note", d.notes())),
+		Successful:    s.Outcome != result.Incomplete,
+		Notifications: slices.Concat(notify("error", s.blockers()), notify("warning", s.notChecked(false)), notify("note", s.notes())),
 	}
 }

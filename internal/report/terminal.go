@@ -107,13 +107,15 @@ func (t *terminal) diff(indent int, text string) {
 	}
 }
 
-func (t *terminal) passages(indent int, passages []passage) {
-	for _, p := range passages {
+func (t *terminal) paragraphs(indent int, paragraphs []paragraph) {
+	for _, p := range paragraphs {
 		switch p.form {
 		case diff:
 			t.diff(indent+2, p.text)
 		case command:
 			t.verbatim(faint, indent, p.label+": "+p.text)
+		case flags:
+			t.verbatim(normal, indent, p.label+": "+p.text)
 		case prose, quote:
 			t.wrapped(normal, indent, join(": ", p.label, p.text))
 		}

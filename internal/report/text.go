@@ -17,18 +17,20 @@ var (
 )
 
 type textReport struct {
-	digest
+	summary
 	out *terminal
 }
 
 func renderText(r result.Result, o Options) ([]byte, error) {
-	t := textReport{newDigest(r, brevity(!o.Verbose)), &terminal{color: o.Color}}
+	t := textReport{summarize(r, brevity(!o.Verbose)), &terminal{color: o.Color}}
 	t.printVerdict()
+	t.printGateEdits()
 	t.printFaults(result.New)
-	t.printStandings()
+	t.printUnchecked()
+	t.printTargets()
 	t.printUpgrades()
 	t.printDrift()
-	for _, a := range t.asides() {
+	for _, a := range t.noteLists() {
 		t.out.heading(bold, a.title)
 		t.printItems(normal, 2, a.items)
 	}
@@ -54,32 +56,46 @@ func (t textReport) printVerdict() {
 	}
 }
 
+func (t textReport) printGateEdits() {
+	if edits := t.gateEdits(); len(edits.items) > 0 {
+		t.out.heading(yellow.bold(), edits.title)
+		t.printItems(normal, 2, edits.items)
+	}
+}
+
+func (t textReport) printUnchecked() {
+	if title, paragraphs := t.uncheckedList(); len(paragraphs) > 0 {
+		t.out.heading(yellow.bold(), fmt.Sprintf("%s %s: %s", result.Warning, result.UncheckedChange, title))
+		t.out.paragraphs(2, paragraphs)
+	}
+}
+
 func (t textReport) printFaults(state result.State) {
-	for _, s := range t.stories(state) {
-		f := s.lead()
+	for _, g := range t.faults(state) {
+		f := g.lead()
 		label := string(f.Severity)
 		if state != result.New {
 			label = string(state) + " " + label
 		}
 		t.out.heading(severityStyles[f.Severity].bold(), fmt.Sprintf("%s %s: %s", label, f.Rule, t.subject(f)))
-		if place := s.place(); place != "" {
+		if place := g.place(); place != "" {
 			t.out.wrapped(faint, 2, place)
 		}
-		t.out.passages(2, t.passages(s))
+		t.out.paragraphs(2, t.paragraphs(g))
 	}
 }
 
-func (t textReport) printStandings() {
-	standings := t.standings()
-	uneventful := func(s standing) bool { return s.outcome == result.Passed && s.tally == "" }
-	if folded := len(where(standings, uneventful)); t.brevity == brief && folded > itemsShown {
-		standings = append(slices.DeleteFunc(standings, uneventful), standing{result.Passed, count(folded, "target"), "nothing new"})
+func (t textReport) printTargets() {
+	rows := t.targetRows()
+	uneventful := func(row targetRow) bool { return row.outcome == result.Passed && row.tally == "" }
+	if folded := len(where(rows, uneventful)); t.brevity == brief && folded > itemsShown {
+		rows = append(slices.DeleteFunc(rows, uneventful), targetRow{result.Passed, count(folded, "target"), "nothing new"})
 	}
-	for i, s := range standings {
+	for i, row := range rows {
 		if i == 0 {
 			t.out.heading(bold, "Targets")
 		}
-		t.out.wrapped(outcomeStyles[s.outcome], 2, fmt.Sprintf("%-10s  %s", s.outcome, join(": ", s.target, s.tally)))
+		t.out.wrapped(outcomeStyles[row.outcome], 2, fmt.Sprintf("%-10s  %s", row.outcome, join(": ", row.target, row.tally)))
 	}
 }
 

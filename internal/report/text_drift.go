@@ -30,9 +30,9 @@ func (t textReport) printDrift() {
 			t.out.blank()
 		}
 		t.out.wrapped(yellow, 2, t.causeTitle(c))
-		t.out.passages(4, t.causePassages(c))
+		t.out.paragraphs(4, t.causeParagraphs(c))
 	}
-	t.printMends(t.mends(slices.Concat(causes...)))
+	t.printFixes(t.fixes(slices.Concat(causes...)))
 }
 
 func (t textReport) printTable(table driftTable) {
@@ -69,20 +69,20 @@ func columnHeaders(reconcilers []string) (headers, legend []string) {
 	return headers, distinct([]string{strings.Join(numbered, "  ")})
 }
 
-func (t textReport) printMends(m mends) {
+func (t textReport) printFixes(m fixes) {
 	if len(m.settings) > 0 {
-		t.out.heading(bold, settingsTitle)
+		t.out.heading(bold, m.title())
 		previous := ""
-		t.out.table(collect(m.settings, func(s mendingSetting) []cell {
+		t.out.table(collect(m.settings, func(s fixingSetting) []cell {
 			reconciler := s.reconciler
 			if reconciler == previous {
 				reconciler = ""
 			}
 			previous = s.reconciler
-			return []cell{{bold, reconciler}, {normal, s.mended}, {normal, s.setting}}
+			return []cell{{bold, reconciler}, {normal, s.fixed}, {normal, m.text(s)}}
 		}))
-		for _, price := range m.prices {
-			t.out.wrapped(faint, 2, price)
+		for _, tradeOff := range m.tradeOffs {
+			t.out.wrapped(faint, 2, tradeOff)
 		}
 	}
 	if len(m.byHand) > 0 {
@@ -109,7 +109,7 @@ func (t textReport) printTrials() {
 
 func (t textReport) printTrial(trials []result.Trial) {
 	t.out.wrapped(bold, 2, trials[0].Edit+" on "+trials[0].Object)
-	t.out.passages(4, spoken([]passage{{command, "Edit", trials[0].Command}}))
+	t.out.paragraphs(4, nonEmpty([]paragraph{{command, "Edit", trials[0].Command}}))
 	for _, same := range groupBy(trials, func(tr result.Trial) string { return key(string(tr.Verdict), tr.Detail) }) {
 		reconcilers := collect(same, func(tr result.Trial) string { return tr.Reconciler })
 		verdict := join(" under ", string(same[0].Verdict), join(", ", reconcilers...))

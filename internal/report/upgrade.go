@@ -43,69 +43,71 @@ func agreed[T, U any](changes []result.Change, of func(result.Change) []T, word 
 	})
 }
 
-func (d digest) upgrades() []upgrade {
-	upgraded := where(d.Targets, func(t result.Target) bool { return len(t.Changes) > 0 })
+func (s summary) upgrades() []upgrade {
+	upgraded := where(s.Targets, func(t result.Target) bool { return len(t.Changes) > 0 })
 	return collect(groupBy(upgraded, func(t result.Target) string {
-		return key(t.Path, t.Chart, t.BaseVersion, t.Version, tallyObjects(t), key(d.restarts(t)...))
-	}), d.upgrade)
+		return key(t.Path, t.Chart, t.BaseVersion, t.Version, tallyObjects(t), key(s.restarts(t)...))
+	}), s.upgrade)
 }
 
-func (d digest) upgrade(alike []result.Target) upgrade {
+func (s summary) upgrade(alike []result.Target) upgrade {
 	first := alike[0]
-	u := upgrade{target: d.targetName(&first), restarts: d.restarts(first)}
+	u := upgrade{target: s.targetName(&first), restarts: s.restarts(first)}
 	var objects []objectDiff
 	var versionOnly []string
 	for _, t := range alike {
 		objects = append(objects, agreed(t.Changes, changedObjects, func(o result.ObjectChange, under string) objectDiff {
-			return objectDiff{join(" ", o.Object, string(o.Action), under), o.Diff, variantName(t)}
+			return objectDiff{join(" ", o.Object, string(o.Action), under), o.Diff, shortName(t)}
 		})...)
 		for _, c := range t.Changes {
 			versionOnly = append(versionOnly, c.VersionOnly...)
 		}
 	}
 	for _, same := range groupBy(objects, func(o objectDiff) string { return key(o.title, o.diff) }) {
-		o, variants := same[0], distinct(collect(same, func(o objectDiff) string { return o.target }))
-		if o.target = ""; len(variants) < len(alike) {
-			o.target = d.list(variants, 2)
+		o, names := same[0], distinct(collect(same, func(o objectDiff) string { return o.target }))
+		o.target = ""
+		if len(names) < len(alike) {
+			o.target = s.list(names, 2)
 		}
 		u.objects = append(u.objects, o)
 	}
-	u.versionOnly, u.title = d.list(distinct(versionOnly), 6), describe(first)
+	u.versionOnly, u.title = s.list(distinct(versionOnly), 6), describe(first)
 	if len(alike) > 1 {
 		first.Name = first.Chart
-		u.target, u.title = first.Chart, describe(first)+" ("+d.list(collect(alike, variantName), 3)+")"
+		u.target, u.title = first.Chart, describe(first)+" ("+s.list(collect(alike, shortName), 3)+")"
 	}
-	if u.title += ": " + tallyObjects(first); len(u.restarts) == 0 {
+	u.title += ": " + tallyObjects(first)
+	if len(u.restarts) == 0 {
 		u.title += "; nothing restarts"
 	}
 	return u
 }
 
-func variantName(t result.Target) string { return strings.TrimPrefix(t.Name, t.Chart+":") }
+func shortName(t result.Target) string { return strings.TrimPrefix(t.Name, t.Chart+":") }
 
 func changedObjects(c result.Change) []result.ObjectChange { return c.Objects }
 
-func (d digest) restarts(t result.Target) []string {
+func (s summary) restarts(t result.Target) []string {
 	return agreed(t.Changes, func(c result.Change) []result.Restart { return c.Restarts }, func(r result.Restart, under string) string {
-		return join(" because of ", join(" ", r.Object, under), d.fields(r.Fields))
+		return join(" because of ", join(" ", r.Object, under), s.fields(r.Fields))
 	})
 }
 
 // fields says the path of a map once, as in labels["a", "b"].
-func (d digest) fields(paths []string) string {
+func (s summary) fields(paths []string) string {
 	parent := func(path string) string {
 		if i := strings.LastIndex(path, `["`); i > 0 && strings.HasSuffix(path, `"]`) {
 			return path[:i+1]
 		}
 		return path
 	}
-	return d.list(collect(groupBy(paths, parent), func(siblings []string) string {
+	return s.list(collect(groupBy(paths, parent), func(siblings []string) string {
 		prefix := parent(siblings[0])
 		if len(siblings) == 1 {
 			return siblings[0]
 		}
 		keys := collect(siblings, func(path string) string { return strings.TrimSuffix(path[len(prefix):], "]") })
-		return prefix + d.list(keys, 4) + "]"
+		return prefix + s.list(keys, 4) + "]"
 	}), 3)
 }
 

@@ -64,6 +64,13 @@ func count(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
+func countIfAny(n int, noun string) string {
+	if n == 0 {
+		return ""
+	}
+	return count(n, noun)
+}
+
 // join leaves out the empty parts.
 func join(separator string, parts ...string) string {
 	return strings.Join(where(parts, func(part string) bool { return part != "" }), separator)
@@ -75,6 +82,16 @@ func around(before, text, after string) string {
 		return ""
 	}
 	return before + text + after
+}
+
+func falseFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case b:
+		return -1
+	}
+	return 1
 }
 
 func key(parts ...string) string { return strings.Join(parts, "\x00") }

@@ -60,6 +60,8 @@ type Finding struct {
 	Fields []string `json:"fields,omitempty"`
 	// Message says what happened in a sentence or two, without the object's name or the reconciler's.
 	Message string `json:"message"`
+	// KnownIssue is a sentence on the fault in the reconciler itself that explains the finding.
+	KnownIssue string `json:"knownIssue,omitempty"`
 	// Detail is the server's or the tool's own error.
 	Detail string `json:"detail,omitempty"`
 	// Diff is a few lines that start with "-", "+" or " ".
@@ -77,6 +79,8 @@ type Finding struct {
 	// SeverityReason says why Severity is not the rule's own.
 	SeverityReason string `json:"severityReason,omitempty"`
 	WaiverReason   string `json:"waiverReason,omitempty"`
+	// WaiverIsNew is set when the waiver is an annotation that the base's object lacks.
+	WaiverIsNew bool `json:"waiverIsNew,omitempty"`
 }
 
 // AboutTrial reports whether the finding restates a trial's verdict.

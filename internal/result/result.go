@@ -44,6 +44,8 @@ type Result struct {
 	Errors []string `json:"errors,omitempty"`
 	// Rules describes each rule that a finding names.
 	Rules []Rule `json:"rules,omitempty"`
+	// ConfigChanges are the edits that the change itself made to the settings that decide what gates.
+	ConfigChanges []ConfigChange `json:"configChanges,omitempty"`
 	// Findings are those that belong to no target.
 	Findings []Finding `json:"findings,omitempty"`
 	Targets  []Target  `json:"targets"`

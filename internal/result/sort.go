@@ -13,6 +13,7 @@ func (r *Result) Sort() {
 	slices.SortStableFunc(r.Findings, func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Object, b.Object), cmp.Compare(a.ID, b.ID))
 	})
+	r.ConfigChanges = distinctChanges(r.ConfigChanges)
 	r.Notes = distinct(r.Notes)
 	r.Errors = distinct(r.Errors)
 	slices.SortStableFunc(r.Rules, func(a, b Rule) int { return cmp.Compare(a.Name, b.Name) })
