@@ -26,7 +26,7 @@ func main() {
 	flag.StringVar(&theirs.helm, "helm", "helm", "the Helm 3 program; kubectl must be on PATH")
 	flag.StringVar(&theirs.kubeconfig, "kubeconfig", "", "a throwaway cluster for the script (default: an embedded one)")
 	flag.IntVar(&theirs.sample, "sample", 12, "how many of the trials the script is timed on")
-	reconcilers := flag.String("reconcilers", strings.Join(spec.Survey[1:], " ")+" survey", "what else to time, besides helm3")
+	reconcilers := flag.String("reconcilers", strings.Join(spec.Defaults[1:], " ")+" survey", "what else to time, besides helm3")
 	scale := flag.Bool("scale", false, "time generated charts instead")
 	flag.Parse()
 	log.SetFlags(0)

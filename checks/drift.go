@@ -170,8 +170,8 @@ func trialFinding(s *lab.Session, t *trial.Trial) result.Finding {
 	case t.Verdict == result.Survived:
 		f = driftSurvives.finding("This edit is still there after the reconciler has run.")
 	}
-	if t.Last.Fault != "" {
-		f.Message += " " + t.Last.Fault
+	if t.Last.KnownIssue != "" {
+		f.Message += " " + t.Last.KnownIssue
 	}
 	f.Edit, f.Detail, f.Remedy = t.Edit.ID, t.Reason, t.Remedy
 	// Ports that the server picked, and values that a template made up, differ from run to run.

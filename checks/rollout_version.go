@@ -11,7 +11,6 @@ import (
 
 	"github.com/driftgate/driftgate/internal/lab"
 	"github.com/driftgate/driftgate/internal/object"
-	"github.com/driftgate/driftgate/internal/reconcile/spec"
 	"github.com/driftgate/driftgate/internal/result"
 	"github.com/driftgate/driftgate/internal/sandbox"
 	"github.com/driftgate/driftgate/internal/source/locate"
@@ -46,7 +45,7 @@ func (e *experiment) bumpVersion(ctx context.Context) error {
 	if e.Spec.Source.TracksRevisions() {
 		next = lab.WithRevision(next)
 	}
-	if err := e.tryVersion(ctx, next, ""); err != nil || e.Spec.Name != spec.Flux || e.Spec.Source != "" {
+	if err := e.tryVersion(ctx, next, ""); err != nil || !e.Spec.MayTrackRevisions() {
 		return err
 	}
 	return e.tryVersion(ctx, lab.WithRevision(next), "only a Git or OCI source adds this suffix; say which yours is with flux:source=")

@@ -78,7 +78,7 @@ func upgradeFromBase(ctx context.Context, s *lab.Session, installer, upgrader sp
 		if p.reconciler, err = s.NewReconciler(upgrader); err != nil {
 			return nil, err
 		}
-		if heir, inherits := p.reconciler.(reconcile.Heir); inherits {
+		if heir, inherits := p.reconciler.(reconcile.Successor); inherits {
 			heir.Inherit(previous)
 		}
 	}
@@ -167,9 +167,7 @@ func (p *passage) onlyServerSide(ctx context.Context) (bool, error) {
 	if !p.reconciler.ServerSide() || p.InstalledBy != nil {
 		return false, nil
 	}
-	clientSide := p.Spec
-	clientSide.ClientSide, clientSide.ForceConflicts, clientSide.Replace = true, false, false
-	clientSide.ServerSideApply, clientSide.ServerSideDiff = false, false
+	clientSide := p.Spec.ClientSideOnly()
 	again, err := upgradeFromBase(ctx, p.Session, clientSide, clientSide)
 	_, err = lab.AsFailure(err)
 	return again != nil && again.failure == nil, err

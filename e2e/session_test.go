@@ -18,11 +18,11 @@ import (
 	"github.com/driftgate/driftgate/internal/object"
 	"github.com/driftgate/driftgate/internal/reconcile"
 	"github.com/driftgate/driftgate/internal/reconcile/spec"
+	"github.com/driftgate/driftgate/internal/reconcile/tools"
 	"github.com/driftgate/driftgate/internal/sandbox"
 	"github.com/driftgate/driftgate/internal/source/render"
 	"github.com/driftgate/driftgate/internal/trial"
 	"github.com/driftgate/driftgate/internal/unit"
-	"github.com/driftgate/driftgate/internal/worker"
 )
 
 // shared is the embedded cluster of the tests that read one themselves.
@@ -75,7 +75,7 @@ func install(t *testing.T, dir, specText string) *lab.Session {
 	t.Cleanup(func() { must(t, box.Reset(context.Background())) })
 	s := &lab.Session{
 		Job: lab.Job{Spec: under}, Sandbox: box, Release: release,
-		NewReconciler: func(s spec.Spec) (reconcile.Reconciler, error) { return worker.NewReconciler(box, s) },
+		NewReconciler: func(s spec.Spec) (reconcile.Reconciler, error) { return tools.New(box, s) },
 		Render:        func(ctx context.Context, in render.Input) (render.Output, error) { return render.Offline(ctx, box, in) },
 	}
 	s.Reconciler, s.Fresh, err = s.Install(t.Context(), release, under)

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/driftgate/driftgate/internal/object"
-	"github.com/driftgate/driftgate/internal/reconcile/postrender"
+	"github.com/driftgate/driftgate/internal/reconcile"
 	"github.com/driftgate/driftgate/internal/reconcile/spec"
 	"github.com/driftgate/driftgate/internal/sandbox"
 	"github.com/driftgate/driftgate/internal/source/render"
@@ -45,12 +45,12 @@ func (s *Session) Prepare(ctx context.Context, in render.Input, under spec.Spec,
 		s.noteWaivers(output.All())
 	}
 
-	further := []string{in.Namespace}
-	if under.Name == spec.Flux {
-		further = append(further, cmp.Or(in.Flux.StorageNamespace, in.Namespace))
-		further = append(further, postRenderedNamespaces(in, output)...)
+	r, err := s.NewReconciler(under)
+	if err != nil {
+		return err
 	}
-	if err := s.ownNamespace(ctx, in, output, under, afresh); err != nil {
+	further := append([]string{in.Namespace}, r.Namespaces(in, output)...)
+	if err := s.ownNamespace(ctx, in, output, r, afresh); err != nil {
 		return err
 	}
 	if err := s.Sandbox.Prepare(ctx, slices.Concat(crds, output.All()), further...); err != nil {
@@ -59,31 +59,9 @@ func (s *Session) Prepare(ctx context.Context, in render.Input, under spec.Spec,
 	return s.Sandbox.AwaitServiceAccounts(ctx, output.All())
 }
 
-// postRenderedNamespaces are those that a HelmRelease's patches move objects to.
-func postRenderedNamespaces(in render.Input, output render.Output) []string {
-	if len(in.Flux.PostRenderers) == 0 {
-		return nil
-	}
-	var text []byte
-	for _, manifest := range output.Manifests {
-		document, _ := manifest.MarshalJSON() // It was decoded from YAML.
-		text = slices.Concat(text, []byte("---\n"), document)
-	}
-	patched, _ := postrender.Flux(in.Flux, text) // The install reports a patch that fails.
-	manifests, _ := object.Parse(string(patched), "")
-	var namespaces []string
-	for _, manifest := range manifests {
-		rendered := slices.ContainsFunc(output.Manifests, func(m object.Manifest) bool { return m.GetNamespace() == manifest.GetNamespace() })
-		if manifest.GetNamespace() != "" && !rendered {
-			namespaces = append(namespaces, manifest.GetNamespace())
-		}
-	}
-	return namespaces
-}
-
 // ownNamespace makes the release's namespace if the chart renders it too. Helm needs it there
 // beforehand, and adopts it only with its own marks, which is how such charts get installed.
-func (s *Session) ownNamespace(ctx context.Context, in render.Input, output render.Output, under spec.Spec, afresh bool) error {
+func (s *Session) ownNamespace(ctx context.Context, in render.Input, output render.Output, r reconcile.Reconciler, afresh bool) error {
 	for _, manifest := range output.Manifests {
 		if manifest.Ref() == (object.Ref{GroupKind: object.NamespaceKind, Name: in.Namespace}) {
 			if afresh && len(s.Target.Prerequisites) == 0 {
@@ -93,9 +71,7 @@ func (s *Session) ownNamespace(ctx context.Context, in render.Input, output rend
 				}
 			}
 			namespace := manifest.DeepCopy()
-			if under.Name != spec.ArgoCD {
-				object.MarkForHelm(namespace, in.Name, in.Namespace)
-			}
+			r.Adopt(in, namespace)
 			return s.Sandbox.EnsureNamespace(ctx, namespace, false)
 		}
 	}

@@ -1,4 +1,4 @@
-// Package reconcile is what checks know of Helm, Flux and Argo CD. Its subpackages are those tools.
+// Package reconcile is what experiments know of Helm, Flux and Argo CD. Its subpackages are those tools.
 package reconcile
 
 import (
@@ -10,13 +10,18 @@ import (
 	"github.com/driftgate/driftgate/internal/source/render"
 )
 
-// Reconciler manages one release in a leased cluster. Its methods that take a Ref may run
+// Reconciler manages one release in a sandbox. Its methods that take a Ref may run
 // concurrently for different objects; the others run alone.
 type Reconciler interface {
+	// Namespaces are those that the tool needs beforehand, beyond the release's own and those that output names.
+	Namespaces(in render.Input, output render.Output) []string
+	// Adopt marks an object that is made beforehand, so that the tool takes it for its own.
+	Adopt(in render.Input, obj *unstructured.Unstructured)
+
 	Install(context.Context, render.Input) error
 	// Upgrade also takes over a release that another reconciler installed.
 	Upgrade(context.Context, render.Input) error
-	// Rollback returns to what was installed before the last upgrade.
+	// Rollback returns to what was installed before the last upgrade. Manifests are then that revision's.
 	Rollback(context.Context) error
 	// Uninstall may return while objects are still going.
 	Uninstall(context.Context) error
@@ -37,8 +42,8 @@ type Reconciler interface {
 	ServerSide() bool
 }
 
-// Heir is a reconciler that keeps what it knows of a release outside the cluster.
-type Heir interface {
+// Successor is a reconciler that knows more of a release than the cluster holds.
+type Successor interface {
 	// Inherit takes over what the reconciler before it knew, if that was the same tool under other settings.
 	Inherit(previous Reconciler)
 }
@@ -52,16 +57,16 @@ type Round struct {
 	// Left says that the tool was told only to report drift.
 	Left bool
 	Err  error
-	// Fault names a known fault of the tool's version that explains Err.
-	Fault string
+	// KnownIssue names a bug in the tool's version that explains Err.
+	KnownIssue string
 }
 
 // Remedy is a setting under which a correction can be tried again.
 type Remedy struct {
-	Setting string
-	Price   string
-	Correct func(context.Context, object.Ref) Round
+	Setting  string
+	TradeOff string
+	Correct  func(context.Context, object.Ref) Round
 }
 
-// ReplacePrice is what sending whole objects costs.
-const ReplacePrice = "replacing an object drops what other controllers wrote to it, finalizers and autoscaled replicas included"
+// ReplaceTradeOff is what sending whole objects costs.
+const ReplaceTradeOff = "replacing an object removes what other controllers wrote to it, such as finalizers and an autoscaler's replica count"

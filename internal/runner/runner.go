@@ -74,7 +74,7 @@ func Run(ctx context.Context, plans []unit.Plan, o Options) (result.Result, erro
 	p := &pool{Options: o, queue: make(chan *job)}
 	var slots sync.WaitGroup
 	if len(plans) > 0 && o.needsCluster() {
-		for range min(o.Clusters, len(plans)*cmp.Or(len(o.Reconcilers), len(o.Config.Reconcilers), len(spec.Survey))) {
+		for range min(o.Clusters, len(plans)*cmp.Or(len(o.Reconcilers), len(o.Config.Reconcilers), len(spec.Defaults))) {
 			slots.Go(func() { p.serve(poolCtx) })
 		}
 	}
@@ -128,7 +128,7 @@ func (o Options) feed(ctx context.Context, plans []unit.Plan, queue chan<- *job)
 
 // specsFor returns the reconcilers to check a target under, each once.
 func (o Options) specsFor(t unit.Target) ([]spec.Spec, error) {
-	texts := spec.Survey
+	texts := spec.Defaults
 	for _, named := range [][]string{o.Config.Reconcilers, t.Reconcilers, o.Reconcilers} {
 		if len(named) > 0 {
 			texts = named

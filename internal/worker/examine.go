@@ -10,6 +10,7 @@ import (
 	"github.com/driftgate/driftgate/internal/lab"
 	"github.com/driftgate/driftgate/internal/reconcile"
 	"github.com/driftgate/driftgate/internal/reconcile/spec"
+	"github.com/driftgate/driftgate/internal/reconcile/tools"
 	"github.com/driftgate/driftgate/internal/result"
 	"github.com/driftgate/driftgate/internal/sandbox"
 	"github.com/driftgate/driftgate/internal/source/render"
@@ -39,7 +40,7 @@ func (e *examination) run(ctx context.Context, head *lab.Session, options sandbo
 	if head.Sandbox, err = sandbox.Open(options); err != nil {
 		return err
 	}
-	head.NewReconciler = func(s spec.Spec) (reconcile.Reconciler, error) { return NewReconciler(head.Sandbox, s) }
+	head.NewReconciler = func(s spec.Spec) (reconcile.Reconciler, error) { return tools.New(head.Sandbox, s) }
 	head.Render = limitedRender(head.Sandbox, e.parent)
 	if e.ServerVersion, err = head.Sandbox.ServerVersion(); err != nil {
 		return err

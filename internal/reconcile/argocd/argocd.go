@@ -60,12 +60,18 @@ func New(box *sandbox.Sandbox, s spec.Spec) *Reconciler {
 	return &Reconciler{sandbox: box, options: options{Spec: s, migrated: "kubectl-client-side-apply"}, tracked: map[object.Ref]object.Manifest{}}
 }
 
-// Inherit implements reconcile.Heir.
+// Inherit implements reconcile.Successor.
 func (r *Reconciler) Inherit(previous reconcile.Reconciler) {
 	if earlier, same := previous.(*Reconciler); same {
 		r.current, r.tracked, r.syncs = earlier.current, earlier.tracked, earlier.syncs
 	}
 }
+
+// Namespaces implements reconcile.Reconciler.
+func (*Reconciler) Namespaces(render.Input, render.Output) []string { return nil }
+
+// Adopt does nothing: Argo CD takes over any object that it finds.
+func (*Reconciler) Adopt(render.Input, *unstructured.Unstructured) {}
 
 // Install implements reconcile.Reconciler.
 func (r *Reconciler) Install(ctx context.Context, in render.Input) error { return r.Upgrade(ctx, in) }
@@ -167,7 +173,8 @@ func (r *Reconciler) heal(ctx context.Context, ref object.Ref, o options, leave 
 		return reconcile.Round{Err: err}
 	}
 	round := r.compare(ctx, desired, live, o)
-	if round.Left = round.Drift && leave; round.Drift && !leave {
+	round.Left = round.Drift && leave
+	if round.Drift && !leave {
 		round.Err = r.send(ctx, desired, live, o)
 	}
 	return round
@@ -199,12 +206,12 @@ func (r *Reconciler) pair(ctx context.Context, ref object.Ref) (desired, live *u
 // so each setting is tried by itself, and then with a sync that someone starts.
 func (r *Reconciler) Remedies(_ object.Ref, editor string) []reconcile.Remedy {
 	var remedies []reconcile.Remedy
-	add := func(setting, price string, o options) {
+	add := func(setting, tradeOff string, o options) {
 		remedies = append(remedies, reconcile.Remedy{
-			Setting: setting, Price: price,
+			Setting: setting, TradeOff: tradeOff,
 			Correct: func(ctx context.Context, ref object.Ref) reconcile.Round { return r.heal(ctx, ref, o, false) },
 		}, reconcile.Remedy{
-			Setting: setting + ", and a sync started by hand", Price: price,
+			Setting: setting + ", and a sync started by hand", TradeOff: tradeOff,
 			Correct: func(ctx context.Context, ref object.Ref) reconcile.Round {
 				return reconcile.Round{Err: r.resend(ctx, ref, o)}
 			},
@@ -214,11 +221,11 @@ func (r *Reconciler) Remedies(_ object.Ref, editor string) []reconcile.Remedy {
 		migrating := r.options
 		migrating.migrated = editor
 		add("Application annotation argocd.argoproj.io/client-side-apply-migration-manager: "+editor,
-			"it names one manager only, and undoes whatever that command writes", migrating)
+			"the annotation takes only one field manager, and each sync reverts every change made by "+editor, migrating)
 	}
 	replacing := r.options
 	replacing.Replace = true
-	add("sync option Replace=true", reconcile.ReplacePrice, replacing)
+	add("sync option Replace=true", reconcile.ReplaceTradeOff, replacing)
 	return remedies
 }
 

@@ -21,7 +21,7 @@ import (
 	"github.com/driftgate/driftgate/internal/reconcile/spec"
 )
 
-const secretFault = "This is a fault of helm-controller v1.6.2, which masks a Secret's data for its log and then sends the mask."
+const secretIssue = "This is a bug in helm-controller v1.6.2, which masks a Secret's data for its log and then sends the mask."
 
 var optOut = jsondiff.ExclusionSelector{helmv2.DriftDetectionMetadataKey: helmv2.DriftDetectionDisabledValue}
 
@@ -52,7 +52,7 @@ func (r *Reconciler) correctDrift(ctx context.Context, ref object.Ref, mode spec
 		// The controller means this for its log, but it masks in place.
 		round.Err = r.patch(ctx, desired, jsondiff.MaskSecretPatchData(diff.Patch))
 		if round.Err != nil && slices.ContainsFunc(round.Seen, func(c object.Change) bool { return c.Path[0].Key == "data" }) {
-			round.Fault = secretFault
+			round.KnownIssue = secretIssue
 		}
 	default:
 		round.Err = r.patch(ctx, desired, diff.Patch)

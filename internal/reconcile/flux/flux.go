@@ -139,18 +139,18 @@ func (r *Reconciler) Remedies(_ object.Ref, editor string) []reconcile.Remedy {
 		}
 	}
 	return []reconcile.Remedy{{
-		Setting: override,
-		Price:   "it holds for every HelmRelease of that controller, and undoes whatever that command writes",
+		Setting:  override,
+		TradeOff: "the flag applies to every HelmRelease that the controller manages, and reverts every change made by the field manager " + editor,
 		Correct: func(ctx context.Context, ref object.Ref) reconcile.Round {
 			return r.correctDrift(ctx, ref, spec.ModeEnabled, []string{editor})
 		},
 	}, {
-		Setting: "a Helm upgrade: change a value or the chart version",
-		Price:   "someone must notice and start it",
-		Correct: upgradeWith(helm.Options{Controller: controller, ClientSide: r.spec.ClientSide}),
+		Setting:  "a Helm upgrade: change a value or the chart version",
+		TradeOff: "it is not automatic: someone has to notice the drift and start the upgrade",
+		Correct:  upgradeWith(helm.Options{Controller: controller, ClientSide: r.spec.ClientSide}),
 	}, {
-		Setting: "an upgrade with spec.upgrade.serverSideApply: disabled and force: true",
-		Price:   reconcile.ReplacePrice,
-		Correct: upgradeWith(helm.Options{Controller: controller, ClientSide: true, Replace: true}),
+		Setting:  "an upgrade with spec.upgrade.serverSideApply: disabled and force: true",
+		TradeOff: reconcile.ReplaceTradeOff,
+		Correct:  upgradeWith(helm.Options{Controller: controller, ClientSide: true, Replace: true}),
 	}}
 }

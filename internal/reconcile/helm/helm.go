@@ -53,8 +53,8 @@ type revision struct {
 }
 
 type remedy struct {
-	setting, price string
-	options        Options
+	setting, tradeOff string
+	options           Options
 }
 
 // Reconciler corrects by upgrading.
@@ -63,11 +63,27 @@ type Reconciler struct {
 	sdk     sdk
 	options Options
 
+	state
+	// previous is the state before the last upgrade.
+	previous state
+}
+
+// state is one revision of the release.
+type state struct {
 	input      render.Input
 	manifests  []object.Manifest
 	stored     map[object.Ref]object.Manifest
 	serverSide bool
 }
+
+// Inherit implements reconcile.Successor. The release itself is in the cluster; this is for Manifests after a rollback.
+func (r *Reconciler) Inherit(previous reconcile.Reconciler) {
+	if earlier, isHelm := previous.(interface{ lastState() state }); isHelm {
+		r.previous = earlier.lastState()
+	}
+}
+
+func (r *Reconciler) lastState() state { return r.state }
 
 // V3 returns Helm 3.
 func V3(box *sandbox.Sandbox, o Options) *Reconciler {
@@ -77,6 +93,14 @@ func V3(box *sandbox.Sandbox, o Options) *Reconciler {
 // V4 returns Helm 4.
 func V4(box *sandbox.Sandbox, o Options) *Reconciler {
 	return &Reconciler{sandbox: box, sdk: v4{box}, options: o}
+}
+
+// Namespaces implements reconcile.Reconciler.
+func (*Reconciler) Namespaces(render.Input, render.Output) []string { return nil }
+
+// Adopt sets the label and the annotations without which Helm refuses an object that exists.
+func (*Reconciler) Adopt(in render.Input, obj *unstructured.Unstructured) {
+	object.MarkForHelm(obj, in.Name, in.Namespace)
 }
 
 // Install is helm install.
@@ -89,6 +113,9 @@ var errNoRelease = errors.New("no release")
 
 // Upgrade is helm upgrade --install.
 func (r *Reconciler) Upgrade(ctx context.Context, in render.Input) error {
+	if r.stored != nil {
+		r.previous = r.state
+	}
 	rendered, err := r.sdk.upgrade(ctx, in, r.options, false)
 	if errors.Is(err, errNoRelease) {
 		return r.Install(ctx, in)
@@ -125,7 +152,11 @@ func (r *Reconciler) remember(ctx context.Context, in render.Input, rendered rev
 
 // Rollback is helm rollback.
 func (r *Reconciler) Rollback(ctx context.Context) error {
-	return r.sdk.rollback(ctx, r.input, r.options)
+	if err := r.sdk.rollback(ctx, r.input, r.options); err != nil {
+		return err
+	}
+	r.state, r.previous = r.previous, r.state
+	return nil
 }
 
 // Uninstall is helm uninstall.
@@ -209,7 +240,7 @@ func (r *Reconciler) Remedies(object.Ref, string) []reconcile.Remedy {
 			continue
 		}
 		remedies = append(remedies, reconcile.Remedy{
-			Setting: candidate.setting, Price: candidate.price,
+			Setting: candidate.setting, TradeOff: candidate.tradeOff,
 			Correct: func(ctx context.Context, ref object.Ref) reconcile.Round {
 				return reconcile.Round{Err: r.ResendWith(ctx, ref, candidate.options)}
 			},

@@ -149,5 +149,5 @@ func (h v3) update(original, target *resource.Info, o Options, _ bool) error {
 }
 
 func (v3) remedies() []remedy {
-	return []remedy{{"helm upgrade --force", reconcile.ReplacePrice, Options{Replace: true}}}
+	return []remedy{{"helm upgrade --force", reconcile.ReplaceTradeOff, Options{Replace: true}}}
 }

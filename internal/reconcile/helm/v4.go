@@ -228,6 +228,6 @@ func (h v4) update(original, target *resource.Info, o Options, serverSide bool) 
 func (v4) remedies() []remedy {
 	return []remedy{
 		{"helm upgrade --force-conflicts", "it also takes back fields that other controllers have changed", Options{ForceConflicts: true}},
-		{"helm upgrade --server-side=false --force-replace", reconcile.ReplacePrice, Options{ClientSide: true, Replace: true}},
+		{"helm upgrade --server-side=false --force-replace", reconcile.ReplaceTradeOff, Options{ClientSide: true, Replace: true}},
 	}
 }

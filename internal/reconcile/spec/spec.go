@@ -7,20 +7,6 @@ import (
 	"strings"
 )
 
-// Name is one of the four reconcilers.
-type Name string
-
-// The reconcilers.
-const (
-	Helm3  Name = "helm3"
-	Helm4  Name = "helm4"
-	Flux   Name = "flux"
-	ArgoCD Name = "argocd"
-)
-
-// Survey is what runs when no reconciler is named.
-var Survey = []string{string(Helm3), string(Helm4), string(Flux), string(ArgoCD)}
-
 // Mode is Flux's drift detection mode.
 type Mode string
 
@@ -67,23 +53,23 @@ type Spec struct {
 // Compares reports whether the reconciler looks for drift, rather than only upgrading.
 func (s Spec) Compares() bool { return s.Name == ArgoCD || s.Name == Flux && s.Mode != ModeDisabled }
 
-const overrideManager = "override-manager=PREFIX"
+// MayTrackRevisions reports whether the chart's version may or may not get a suffix: under Flux, with no source named.
+func (s Spec) MayTrackRevisions() bool { return s.Name == Flux && s.Source == "" }
 
-var options = map[Name][]string{
-	Helm3: {"force"},
-	Helm4: {"force-conflicts", "force-replace", "server-side=false"},
-	Flux: {overrideManager, "mode=enabled", "mode=warn", "mode=disabled",
-		"source=git", "source=oci", "source=helm", "server-side=false", "force"},
-	ArgoCD: {"server-side-apply", "server-side-diff", "replace", "respect-ignore-differences"},
+// ClientSideOnly returns the same tool with client-side apply, for install and upgrade alike. Text stays as typed.
+func (s Spec) ClientSideOnly() Spec {
+	s.ClientSide, s.ForceConflicts, s.Replace = true, false, false
+	s.ServerSideApply, s.ServerSideDiff = false, false
+	return s
 }
 
 // Parse reads a SPEC.
 func Parse(text string) (Spec, error) {
 	name, list, hasOptions := strings.Cut(text, ":")
 	s := Spec{Text: text, Name: Name(name)}
-	known, ok := options[s.Name]
+	known, ok := Options(s.Name)
 	if !ok {
-		return Spec{}, fmt.Errorf("unknown reconciler %q: use one of %s", name, strings.Join(Survey, ", "))
+		return Spec{}, fmt.Errorf("unknown reconciler %q: use one of %s", name, strings.Join(Names, ", "))
 	}
 	if hasOptions {
 		for option := range strings.SplitSeq(list, ",") {

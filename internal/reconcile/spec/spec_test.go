@@ -34,8 +34,8 @@ func TestParse(t *testing.T) {
 	}
 }
 
-func TestParseRefusesWithTheMend(t *testing.T) {
-	for text, mend := range map[string]string{
+func TestParseRefusesWithTheFix(t *testing.T) {
+	for text, fix := range map[string]string{
 		"":                    "use one of helm3, helm4, flux, argocd",
 		"helm":                `unknown reconciler "helm"`,
 		"helm3:":              `no option "": use force`,
@@ -49,8 +49,8 @@ func TestParseRefusesWithTheMend(t *testing.T) {
 		"flux:source=git,source=oci":              "source is given twice",
 		"argocd:override-manager=kubectl":         `argocd has no option "override-manager=kubectl"`,
 	} {
-		if _, err := spec.Parse(text); err == nil || !strings.Contains(err.Error(), mend) {
-			t.Errorf("%q: got %v, want %q", text, err, mend)
+		if _, err := spec.Parse(text); err == nil || !strings.Contains(err.Error(), fix) {
+			t.Errorf("%q: got %v, want %q", text, err, fix)
 		}
 	}
 }
@@ -69,14 +69,15 @@ func TestTheOrderOfOptionsDoesNotMatter(t *testing.T) {
 	accepted := 0
 	for range 2000 {
 		random.Shuffle(len(options), reflect.Swapper(options))
-		name, chosen := spec.Survey[random.IntN(len(spec.Survey))], options[:2+random.IntN(2)]
+		name, chosen := spec.Names[random.IntN(len(spec.Names))], options[:2+random.IntN(2)]
 		first, firstErr := spec.Parse(name + ":" + strings.Join(chosen, ","))
 		slices.Reverse(chosen)
 		second, secondErr := spec.Parse(name + ":" + strings.Join(chosen, ","))
 		if firstErr == nil {
 			accepted++
 		}
-		if second.Text = first.Text; (firstErr == nil) != (secondErr == nil) || !reflect.DeepEqual(first, second) {
+		second.Text = first.Text
+		if (firstErr == nil) != (secondErr == nil) || !reflect.DeepEqual(first, second) {
 			t.Fatalf("%s with %q: %+v (%v), but reversed %+v (%v)", name, chosen, first, firstErr, second, secondErr)
 		}
 	}
@@ -97,8 +98,29 @@ func FuzzParse(f *testing.F) {
 			}
 			return
 		}
-		if s.Text != text || !slices.Contains(spec.Survey, string(s.Name)) || (s.Name == spec.Flux) != (s.Mode != "") || slices.Contains(s.OverrideManagers, "") {
+		if s.Text != text || !slices.Contains(spec.Names, string(s.Name)) || (s.Name == spec.Flux) != (s.Mode != "") || slices.Contains(s.OverrideManagers, "") {
 			t.Errorf("%q gives %+v", text, s)
 		}
 	})
+}
+
+func TestClientSideOnlyKeepsTheOtherOptions(t *testing.T) {
+	for text, want := range map[string]spec.Spec{
+		"helm4:force-conflicts": {Name: spec.Helm4},
+		"flux:source=git,force": {Name: spec.Flux, Mode: spec.ModeEnabled, Source: spec.SourceGit},
+		"argocd:server-side-apply,server-side-diff,respect-ignore-differences": {Name: spec.ArgoCD, RespectIgnoreDifferences: true},
+	} {
+		want.Text, want.ClientSide = text, true
+		if s, err := spec.Parse(text); err != nil || !reflect.DeepEqual(s.ClientSideOnly(), want) {
+			t.Errorf("got %+v and %v, want %+v", s.ClientSideOnly(), err, want)
+		}
+	}
+}
+
+func TestOnlyFluxWithNoSourceMayTrackRevisions(t *testing.T) {
+	for text, want := range map[string]bool{"flux": true, "flux:force": true, "flux:source=git": false, "flux:source=helm": false, "helm4": false} {
+		if s, err := spec.Parse(text); err != nil || s.MayTrackRevisions() != want {
+			t.Errorf("%s: want %t (%v)", text, want, err)
+		}
+	}
 }

@@ -1,4 +1,5 @@
-package worker
+// Package tools builds the reconciler that a SPEC names.
+package tools
 
 import (
 	"fmt"
@@ -11,8 +12,8 @@ import (
 	"github.com/driftgate/driftgate/internal/sandbox"
 )
 
-// NewReconciler returns the reconciler that a SPEC names.
-func NewReconciler(box *sandbox.Sandbox, s spec.Spec) (reconcile.Reconciler, error) {
+// New returns a reconciler that has installed nothing yet.
+func New(box *sandbox.Sandbox, s spec.Spec) (reconcile.Reconciler, error) {
 	switch s.Name {
 	case spec.Helm3:
 		return helm.V3(box, helm.OptionsOf(s)), nil
