@@ -148,7 +148,7 @@ func recordTrial(s *lab.Session, t *trial.Trial, autoscaled bool) {
 	}
 	recorded := result.Trial{
 		Edit: t.Edit.ID, Object: ref.String(), Group: ref.Group, Namespace: ref.Namespace, Reconciler: s.Spec.Text, Verdict: t.Verdict,
-		Command: t.Edit.Kubectl(t.Subject.Installed), Detail: t.Reason, Remedy: t.Remedy, Approximate: s.Sandbox.StandsIn(ref.GroupKind),
+		Command: t.Edit.Kubectl(t.Subject.Installed), Detail: t.Reason, Remedy: t.Remedy, Approximate: s.Sandbox.IsStub(ref.GroupKind),
 	}
 	edited := t.Edited.Where(func(c object.Change) bool { return !object.Allocated(t.Subject.Desired, c) })
 	if len(edited) > 0 {

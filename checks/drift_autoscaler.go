@@ -87,7 +87,7 @@ func tryAutoscaler(ctx context.Context, s *lab.Session, subject *trial.Subject, 
 	current, _ := object.Replicas(subject.Installed)
 	wanted := scaler.next(current)
 	scaling := edit.Edit{Manager: "kube-controller-manager", Patch: []edit.Operation{{Op: "add", Path: "/spec/replicas", Value: strconv.AppendInt(nil, wanted, 10)}}}
-	if !s.Sandbox.StandsIn(subject.Ref().GroupKind) {
+	if !s.Sandbox.IsStub(subject.Ref().GroupKind) {
 		scaling.Subresource = "scale"
 	}
 	outcome, err := subject.Try(ctx, scaling, false)
@@ -114,7 +114,7 @@ func tryAutoscaler(ctx context.Context, s *lab.Session, subject *trial.Subject, 
 		f.Message = fmt.Sprintf("Once %s has scaled it from %d to %d, %s scales it back.", scaler.ref, current, wanted, when)
 		s.Find(subject.Ref(), replicasField, f)
 	}
-	return s.Sandbox.Fault()
+	return s.Sandbox.ClusterErr()
 }
 
 func hasReplicas(subject *trial.Subject, wanted int64) bool {

@@ -20,6 +20,8 @@ type Access struct {
 	Kubeconfig []byte
 	// Disposable says that the cluster runs no pods, calls no webhooks, and is cheap to replace.
 	Disposable bool
+	// Own says that this run started the cluster, and so may change its settings to fit a chart.
+	Own bool
 }
 
 // Pods says whether the chart's containers run.

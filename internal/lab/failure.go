@@ -46,7 +46,7 @@ func (s *Session) ChartRef() object.Ref {
 func (s *Session) Attempt(action func() error) error {
 	s.Sandbox.TakeRefusals()
 	err := action()
-	if fault := s.Sandbox.Fault(); fault != nil || err == nil {
+	if fault := s.Sandbox.ClusterErr(); fault != nil || err == nil {
 		return fault
 	}
 	reasons := s.Sandbox.TakeRefusals()

@@ -82,7 +82,7 @@ func (s *Session) ownNamespace(ctx context.Context, in render.Input, output rend
 func (s *Session) noteSimulation(output render.Output) {
 	var standIns []string
 	for _, manifest := range output.All() {
-		if kind := manifest.Ref().GroupKind; s.Sandbox.StandsIn(kind) && !slices.Contains(standIns, kind.Kind) {
+		if kind := manifest.Ref().GroupKind; s.Sandbox.IsStub(kind) && !slices.Contains(standIns, kind.Kind) {
 			standIns = append(standIns, kind.Kind)
 		}
 	}

@@ -114,7 +114,7 @@ func (s *Session) act(ctx context.Context, r reconcile.Reconciler, action func()
 		return s.Sandbox.AwaitReady(ctx, object.Objects(r.Manifests()))
 	})
 	state, err := s.Look(ctx, r)
-	if err := errors.Join(s.Sandbox.Fault(), ctx.Err()); err != nil {
+	if err := errors.Join(s.Sandbox.ClusterErr(), ctx.Err()); err != nil {
 		return state, err
 	}
 	if err != nil {

@@ -21,8 +21,8 @@ import (
 func (box *Sandbox) Remaining(ctx context.Context) ([]*unstructured.Unstructured, error) {
 	var remaining []*unstructured.Unstructured
 	var mu sync.Mutex
-	err := Each(box.inventory.list(func(e entry) bool { return e.created && !e.fixture }), func(claim Item) error {
-		live, err := box.read(ctx, claim)
+	err := Each(box.inventory.list(func(e entry) bool { return e.created && !e.pinned }), func(item Item) error {
+		live, err := box.read(ctx, item)
 		if live != nil && !resurrected(live) {
 			mu.Lock()
 			defer mu.Unlock()
@@ -34,34 +34,34 @@ func (box *Sandbox) Remaining(ctx context.Context) ([]*unstructured.Unstructured
 	return remaining, err
 }
 
-// Reset removes everything but the fixtures, so that a release can be installed afresh.
+// Reset removes everything but what is pinned, so that a release can be installed afresh.
 func (box *Sandbox) Reset(ctx context.Context) error {
-	made := box.inventory.list(func(e entry) bool { return !e.fixture && !e.Foreign })
+	made := box.inventory.list(func(e entry) bool { return !e.pinned && !e.Foreign })
 	if err := box.remove(ctx, made); err != nil {
 		return err
 	}
-	for _, claim := range made {
-		box.inventory.forget(claim)
+	for _, item := range made {
+		box.inventory.forget(item)
 	}
-	box.standIn.Range(func(kind, _ any) bool {
+	box.stubs.Range(func(kind, _ any) bool {
 		if _, served := box.addressOf(object.Ref{GroupKind: kind.(schema.GroupKind)}); !served {
-			box.standIn.Delete(kind)
+			box.stubs.Delete(kind)
 		}
 		return true
 	})
-	// What is left are the claims that controllers made for StatefulSets.
+	// What is left are the PersistentVolumeClaims that controllers made for StatefulSets.
 	for _, namespace := range box.inventory.list(func(e entry) bool { return e.GroupVersionResource == namespaces && !e.Foreign }) {
 		found, err := box.List(ctx, object.ClaimKind, namespace.Name, "")
 		if err != nil {
 			return err
 		}
-		for _, item := range found {
-			claim := Item{GroupVersionResource: claims, Namespace: namespace.Name, Name: item.GetName()}
-			if !box.inventory.has(claim.address()) {
-				if err := box.delete(ctx, claim); err != nil {
+		for _, pvc := range found {
+			item := Item{GroupVersionResource: pvcs, Namespace: namespace.Name, Name: pvc.GetName()}
+			if !box.inventory.has(item.address()) {
+				if err := box.delete(ctx, item); err != nil {
 					return err
 				}
-				box.inventory.forget(claim)
+				box.inventory.forget(item)
 			}
 		}
 	}
@@ -69,44 +69,53 @@ func (box *Sandbox) Reset(ctx context.Context) error {
 	return nil
 }
 
-// Cleanup removes what another process claimed, and returns nil only once all of it is seen to be gone.
-func (box *Sandbox) Cleanup(ctx context.Context, claimed []Item) error {
-	for _, claim := range claimed {
-		if claim.Foreign {
-			return fmt.Errorf("%s %s was there before, and has been changed", claim.Resource, claim.Name)
+// Clear is Reset, and what is pinned goes too, so that other prerequisites can be installed.
+func (box *Sandbox) Clear(ctx context.Context) error {
+	for _, item := range box.inventory.list(func(e entry) bool { return e.pinned }) {
+		box.track(item, func(e *entry) { e.pinned = false })
+	}
+	box.podBans.Clear()
+	return box.Reset(ctx)
+}
+
+// Cleanup removes what another process made, and returns nil only once all of it is seen to be gone.
+func (box *Sandbox) Cleanup(ctx context.Context, items []Item) error {
+	for _, item := range items {
+		if item.Foreign {
+			return fmt.Errorf("%s %s was there before, and has been changed", item.Resource, item.Name)
 		}
-		box.track(claim, func(*entry) {})
+		box.track(item, func(*entry) {})
 	}
 	return box.remove(ctx, box.inventory.list(func(entry) bool { return true }))
 }
 
-// StartCleanup asks for the removal of what another process claimed, without waiting for it: there is no time.
-func (box *Sandbox) StartCleanup(ctx context.Context, claimed []Item) error {
-	for _, claim := range claimed {
-		box.track(claim, func(*entry) {})
+// StartCleanup asks for the removal of what another process made, without waiting for it: there is no time.
+func (box *Sandbox) StartCleanup(ctx context.Context, items []Item) error {
+	for _, item := range items {
+		box.track(item, func(*entry) {})
 	}
-	return Each(box.inventory.list(func(e entry) bool { return !e.Foreign }), func(claim Item) error {
-		if !box.RealPods() && Custom(schema.GroupKind{Group: claim.Group}) {
-			_ = box.dropFinalizers(ctx, claim) // A trial may have left one. The object may also be gone.
+	return Each(box.inventory.list(func(e entry) bool { return !e.Foreign }), func(item Item) error {
+		if !box.RealPods() && Custom(schema.GroupKind{Group: item.Group}) {
+			_ = box.dropFinalizers(ctx, item) // A trial may have left one. The object may also be gone.
 		}
-		if box.inventory.ownsNamespace(claim.Namespace) {
+		if box.inventory.ownsNamespace(item.Namespace) {
 			return nil // The namespace takes it along.
 		}
-		_, err := box.requestDeletion(ctx, claim)
+		_, err := box.requestDeletion(ctx, item)
 		return err
 	})
 }
 
-// removalStage orders a wipe: what could veto a deletion goes first, and what holds others goes last.
-func removalStage(claim Item) int {
+// removalStage orders a cleanup: what could veto a deletion goes first, and what holds others goes last.
+func removalStage(item Item) int {
 	switch {
-	case strings.HasPrefix(claim.Name, simulatedMark):
+	case strings.HasPrefix(item.Name, simulatedMark):
 		return 4
-	case claim.Group == "admissionregistration.k8s.io" || claim.Resource == "apiservices":
+	case item.Group == "admissionregistration.k8s.io" || item.Resource == "apiservices":
 		return 0
-	case claim.GroupResource() == claims.GroupResource() || claim.Resource == "persistentvolumes":
+	case item.GroupResource() == pvcs.GroupResource() || item.Resource == "persistentvolumes":
 		return 2
-	case claim.GroupResource() == crds.GroupResource() || claim.GroupResource() == namespaces.GroupResource():
+	case item.GroupResource() == crds.GroupResource() || item.GroupResource() == namespaces.GroupResource():
 		return 3
 	}
 	return 1
@@ -114,29 +123,31 @@ func removalStage(claim Item) int {
 
 func (box *Sandbox) remove(ctx context.Context, all []Item) error {
 	for stage := range 5 {
-		batch := slices.DeleteFunc(slices.Clone(all), func(c Item) bool { return removalStage(c) != stage })
-		if err := Each(batch, func(claim Item) error { return box.delete(ctx, claim) }); err != nil {
+		batch := slices.DeleteFunc(slices.Clone(all), func(item Item) bool { return removalStage(item) != stage })
+		if err := Each(batch, func(item Item) error { return box.delete(ctx, item) }); err != nil {
 			return err
 		}
 	}
 	// The aggregation controller writes by apply, so it can bring back a role that it has not yet seen go.
-	if roles := slices.DeleteFunc(slices.Clone(all), func(c Item) bool { return c.Resource != "clusterroles" }); len(roles) > 1 {
+	if roles := slices.DeleteFunc(slices.Clone(all), func(item Item) bool { return item.Resource != "clusterroles" }); len(roles) > 1 {
 		if box.aggregates.Load() {
 			time.Sleep(aggregationLag)
 		}
-		if err := Each(roles, func(claim Item) error { return box.delete(ctx, claim) }); err != nil {
+		if err := Each(roles, func(item Item) error { return box.delete(ctx, item) }); err != nil {
 			return err
 		}
 	}
-	if slices.ContainsFunc(all, func(c Item) bool { return strings.HasSuffix(c.Resource, "admissionpolicies") && removalStage(c) == 0 }) {
+	if slices.ContainsFunc(all, func(item Item) bool {
+		return strings.HasSuffix(item.Resource, "admissionpolicies") && removalStage(item) == 0
+	}) {
 		time.Sleep(policyRefresh)
 	}
 	return box.awaitUndiscovered(ctx, all)
 }
 
-func (box *Sandbox) requestDeletion(ctx context.Context, claim Item) (absent bool, err error) {
+func (box *Sandbox) requestDeletion(ctx context.Context, item Item) (absent bool, err error) {
 	background := metav1.DeletePropagationBackground
-	err = box.clientFor(claim).Delete(ctx, claim.Name, metav1.DeleteOptions{PropagationPolicy: &background})
+	err = box.clientFor(item).Delete(ctx, item.Name, metav1.DeleteOptions{PropagationPolicy: &background})
 	if isAbsent(err) {
 		return true, nil
 	}
@@ -145,31 +156,31 @@ func (box *Sandbox) requestDeletion(ctx context.Context, claim Item) (absent boo
 
 // delete returns once the object is gone. It removes finalizers that nothing else will:
 // at once where no pod runs, and otherwise after their controller has had its time.
-func (box *Sandbox) delete(ctx context.Context, claim Item) error {
+func (box *Sandbox) delete(ctx context.Context, item Item) error {
 	started := time.Now()
 	var last error
-	gone, err := Poll(ctx, 2*box.patience(), func() (bool, error) {
+	gone, err := Poll(ctx, 2*box.timeout(), func() (bool, error) {
 		var absent bool
-		if absent, last = box.requestDeletion(ctx, claim); absent {
+		if absent, last = box.requestDeletion(ctx, item); absent {
 			return true, nil
 		}
-		live, err := box.read(ctx, claim)
+		live, err := box.read(ctx, item)
 		if live == nil {
 			return true, err
 		}
-		if heldByPod(live) && (!box.RealPods() || time.Since(started) > box.patience()) {
-			last = box.dropFinalizers(ctx, claim)
+		if heldByPod(live) && (!box.RealPods() || time.Since(started) > box.timeout()) {
+			last = box.dropFinalizers(ctx, item)
 		}
-		return false, box.Fault()
+		return false, box.ClusterErr()
 	})
 	if err == nil && !gone {
-		err = errors.Join(fmt.Errorf("%s %s cannot be removed", claim.Resource, claim.Name), last)
+		err = errors.Join(fmt.Errorf("%s %s cannot be removed", item.Resource, item.Name), last)
 	}
 	return err
 }
 
-func (box *Sandbox) dropFinalizers(ctx context.Context, claim Item) error {
-	_, err := box.clientFor(claim).Patch(ctx, claim.Name, types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`), metav1.PatchOptions{})
+func (box *Sandbox) dropFinalizers(ctx context.Context, item Item) error {
+	_, err := box.clientFor(item).Patch(ctx, item.Name, types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`), metav1.PatchOptions{})
 	return err
 }
 
@@ -184,16 +195,16 @@ func (box *Sandbox) Delete(ctx context.Context, obj *unstructured.Unstructured) 
 
 // awaitUndiscovered waits until removed CRDs have left discovery, where the next render would see them.
 func (box *Sandbox) awaitUndiscovered(ctx context.Context, removed []Item) error {
-	removed = slices.DeleteFunc(slices.Clone(removed), func(c Item) bool { return c.GroupResource() != crds.GroupResource() })
+	removed = slices.DeleteFunc(slices.Clone(removed), func(item Item) bool { return item.GroupResource() != crds.GroupResource() })
 	if len(removed) == 0 {
 		return nil
 	}
-	gone, err := Poll(ctx, box.patience(), func() (bool, error) {
+	gone, err := Poll(ctx, box.timeout(), func() (bool, error) {
 		box.mapper.Reset()
 		return !slices.ContainsFunc(removed, func(crd Item) bool {
 			_, err := box.mapper.KindFor(schema.ParseGroupResource(crd.Name).WithVersion(""))
 			return err == nil
-		}), box.Fault()
+		}), box.ClusterErr()
 	})
 	if err == nil && !gone {
 		err = errors.New("removed CRDs stay in discovery")

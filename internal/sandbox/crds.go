@@ -25,9 +25,9 @@ func Custom(kind schema.GroupKind) bool {
 	return !scheme.Scheme.IsGroupRegistered(kind.Group) && kind.Group != crds.Group && kind.Group != "apiregistration.k8s.io"
 }
 
-// StandsIn reports whether the kind is served by a schemaless CRD that the sandbox made up.
-func (box *Sandbox) StandsIn(kind schema.GroupKind) bool {
-	_, found := box.standIn.Load(kind)
+// IsStub reports whether the kind is served by a schemaless CRD that the sandbox made up.
+func (box *Sandbox) IsStub(kind schema.GroupKind) bool {
+	_, found := box.stubs.Load(kind)
 	return found
 }
 
@@ -56,11 +56,11 @@ func (box *Sandbox) AwaitCRDs(ctx context.Context, objects []*unstructured.Unstr
 		if object.RefOf(crd).GroupKind != object.CRDKind {
 			continue
 		}
-		served, err := Poll(ctx, box.patience(), func() (bool, error) {
+		served, err := Poll(ctx, box.timeout(), func() (bool, error) {
 			if !box.discovered(crd) {
 				box.mapper.Reset()
 				if !box.discovered(crd) {
-					return false, box.Fault()
+					return false, box.ClusterErr()
 				}
 			}
 			return box.backdate(ctx, crd)
@@ -69,7 +69,7 @@ func (box *Sandbox) AwaitCRDs(ctx context.Context, objects []*unstructured.Unstr
 			return err
 		}
 		if !served {
-			return fmt.Errorf("%s was not established within %s: another CRD may have its names", object.RefOf(crd), box.patience())
+			return fmt.Errorf("%s was not established within %s: another CRD may have its names", object.RefOf(crd), box.timeout())
 		}
 	}
 	return nil
@@ -92,8 +92,8 @@ func (box *Sandbox) backdate(ctx context.Context, crd *unstructured.Unstructured
 	if _, used := box.usedKinds.Load(DefinedKind(crd)); !used {
 		return true, nil
 	}
-	claim := Item{GroupVersionResource: crds, Name: crd.GetName()}
-	live, err := box.read(ctx, claim)
+	item := Item{GroupVersionResource: crds, Name: crd.GetName()}
+	live, err := box.read(ctx, item)
 	if live == nil || !hasCondition(live, "Established") {
 		return false, err
 	}
@@ -107,15 +107,15 @@ func (box *Sandbox) backdate(ctx context.Context, crd *unstructured.Unstructured
 		return true, nil
 	}
 	patch := fmt.Sprintf(`[{"op":"replace","path":"/status/conditions/%d/lastTransitionTime","value":%q}]`, index, longAgo)
-	_, err = box.clientFor(claim).Patch(ctx, claim.Name, types.JSONPatchType, []byte(patch), metav1.PatchOptions{}, "status")
+	_, err = box.clientFor(item).Patch(ctx, item.Name, types.JSONPatchType, []byte(patch), metav1.PatchOptions{}, "status")
 	if apierrors.IsConflict(err) {
 		return false, nil
 	}
 	return true, err
 }
 
-// standIns returns schemaless CRDs for the custom kinds that neither the cluster nor the manifests define.
-func (box *Sandbox) standIns(manifests []object.Manifest) []object.Manifest {
+// stubCRDs returns schemaless CRDs for the custom kinds that neither the cluster nor the manifests define.
+func (box *Sandbox) stubCRDs(manifests []object.Manifest) []object.Manifest {
 	defined := map[schema.GroupKind]bool{}
 	for _, manifest := range manifests {
 		if manifest.Ref().GroupKind == object.CRDKind {
@@ -129,12 +129,12 @@ func (box *Sandbox) standIns(manifests []object.Manifest) []object.Manifest {
 			continue
 		}
 		defined[kind] = true
-		made = append(made, object.Manifest{Unstructured: standIn(kind, manifests), Source: "the stand-in CRD for " + kind.String()})
+		made = append(made, object.Manifest{Unstructured: stubCRD(kind, manifests), Source: "the stub CRD for " + kind.String()})
 	}
 	return made
 }
 
-func standIn(kind schema.GroupKind, manifests []object.Manifest) *unstructured.Unstructured {
+func stubCRD(kind schema.GroupKind, manifests []object.Manifest) *unstructured.Unstructured {
 	var names []string
 	var versions []any
 	for _, manifest := range manifests {
@@ -153,6 +153,6 @@ func standIn(kind schema.GroupKind, manifests []object.Manifest) *unstructured.U
 	}}}
 	crd.SetGroupVersionKind(object.CRDKind.WithVersion(crds.Version))
 	crd.SetName(plural.Resource + "." + kind.Group)
-	crd.SetAnnotations(map[string]string{apiextensionsv1.KubeAPIApprovedAnnotation: "unapproved, a stand-in made by driftgate"})
+	crd.SetAnnotations(map[string]string{apiextensionsv1.KubeAPIApprovedAnnotation: "unapproved, a stub made by driftgate"})
 	return crd
 }

@@ -2,9 +2,7 @@ package sandbox
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -34,17 +32,17 @@ func (g *guard) subject(request *http.Request) Item {
 	if err != nil || !info.IsResourceRequest {
 		return Item{}
 	}
-	claim := Item{
+	item := Item{
 		GroupVersionResource: schema.GroupVersionResource{Group: info.APIGroup, Version: info.APIVersion, Resource: info.Resource},
 		Namespace:            info.Namespace, Name: info.Name,
 	}
-	if claim.GroupVersionResource == namespaces {
-		claim.Namespace = ""
+	if item.GroupVersionResource == namespaces {
+		item.Namespace = ""
 	}
-	if claim.Name == "" && request.Method == http.MethodPost {
-		claim.Name = nameIn(requestBody(request))
+	if item.Name == "" && request.Method == http.MethodPost {
+		item.Name = nameIn(requestBody(request))
 	}
-	return claim
+	return item
 }
 
 func (g *guard) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -60,7 +58,11 @@ func (g *guard) RoundTrip(request *http.Request) (*http.Response, error) {
 	if writes && subject.Resource == "secrets" {
 		g.learnSecret(requestBody(request))
 	}
-	response, err := g.send(request)
+	send := g.send
+	if writes && subject.GroupVersionResource == serviceResource {
+		send = g.sendService
+	}
+	response, err := send(request)
 	if err != nil {
 		g.sandbox.journal.fail(fmt.Errorf("the cluster does not answer: %w", err))
 		return nil, err
@@ -83,11 +85,8 @@ const schemaDelay = 30 * time.Second
 // send repeats a request for as long as the server says that it is not yet ready for that kind.
 func (g *guard) send(request *http.Request) (response *http.Response, err error) {
 	_, err = Poll(request.Context(), schemaDelay, func() (bool, error) {
-		if response != nil {
-			request = request.Clone(request.Context())
-			request.Body = io.NopCloser(bytes.NewReader(requestBody(request)))
-		}
-		if response, err = g.next.RoundTrip(request); err != nil || response.StatusCode != http.StatusServiceUnavailable {
+		response, err = g.next.RoundTrip(rewound(request))
+		if err != nil || response.StatusCode != http.StatusServiceUnavailable {
 			return true, err
 		}
 		body, err := responseBody(response)
@@ -96,7 +95,7 @@ func (g *guard) send(request *http.Request) (response *http.Response, err error)
 	return response, err
 }
 
-// admit claims the object before its first write, and refuses to touch one that was there before.
+// admit adds the object to the inventory before its first write, and refuses to touch one that was there before.
 func (g *guard) admit(request *http.Request, subject Item) error {
 	box := g.sandbox
 	if box.inventory.has(subject.address()) {
@@ -138,11 +137,11 @@ func (g *guard) noteCreation(subject Item, response *http.Response) error {
 
 var (
 	// The server also answers 500 to an object that it cannot apply, so the code alone does not tell.
-	storageFault = regexp.MustCompile(`etcdserver: [^r]|etcdserver: request timed out|rpc error: code = [^R]|context deadline exceeded|no space left`)
-	deniedByRBAC = regexp.MustCompile(`User ".*" cannot |attempting to grant RBAC permissions`)
+	storageFailure = regexp.MustCompile(`etcdserver: [^r]|etcdserver: request timed out|rpc error: code = [^R]|context deadline exceeded|no space left`)
+	deniedByRBAC   = regexp.MustCompile(`User ".*" cannot |attempting to grant RBAC permissions`)
 )
 
-// noteFailure tells a refusal, which is about the object, from a fault, which is about the cluster.
+// noteFailure tells a refusal, which is about the object, from a failure, which is about the cluster.
 func (g *guard) noteFailure(subject Item, writes bool, response *http.Response) error {
 	code := response.StatusCode
 	if code == http.StatusNotFound && !writes || code == http.StatusTooManyRequests {
@@ -152,15 +151,12 @@ func (g *guard) noteFailure(subject Item, writes bool, response *http.Response) 
 	if err != nil {
 		return err
 	}
-	var status metav1.Status
-	if json.Unmarshal(body, &status) != nil {
-		status.Message = response.Status
-	}
+	status := statusOf(response, body)
 	switch {
 	case !g.sandbox.RealPods() && strings.Contains(status.Message, "conversion webhook for"):
 		g.sandbox.journal.fail(fmt.Errorf("%s need their conversion webhook, which only --pods real runs: or write them in the CRD's storage version", subject.Resource))
 	case code > http.StatusInternalServerError, code == http.StatusUnauthorized,
-		code == http.StatusInternalServerError && storageFault.MatchString(status.Message),
+		code == http.StatusInternalServerError && storageFailure.MatchString(status.Message),
 		code == http.StatusForbidden && deniedByRBAC.MatchString(status.Message):
 		g.sandbox.journal.fail(fmt.Errorf("the cluster failed a request for %s (%s): %s", subject.Resource, response.Status, status.Message))
 	case writes && status.Reason != metav1.StatusReasonAlreadyExists && (code != http.StatusNotFound || response.Request.Method != http.MethodDelete):
@@ -178,31 +174,4 @@ func (g *guard) learnSecret(body []byte) {
 	if secret.UnmarshalJSON(body) == nil {
 		g.sandbox.Secrets.Learn(secret)
 	}
-}
-
-func nameIn(body []byte) string {
-	var obj struct{ Metadata struct{ Name string } }
-	_ = json.Unmarshal(body, &obj) // What is not an object has no name.
-	return obj.Metadata.Name
-}
-
-// requestBody returns a copy. client-go always sends bodies that can be read again.
-func requestBody(request *http.Request) []byte {
-	if request.GetBody == nil {
-		return nil
-	}
-	reader, err := request.GetBody()
-	if err != nil {
-		return nil
-	}
-	body, _ := io.ReadAll(reader) // It is in memory.
-	return body
-}
-
-// responseBody reads the body, and leaves it there to be read again.
-func responseBody(response *http.Response) ([]byte, error) {
-	body, err := io.ReadAll(response.Body)
-	_ = response.Body.Close()
-	response.Body = io.NopCloser(bytes.NewReader(body))
-	return body, err
 }

@@ -15,7 +15,7 @@ type Item struct {
 	Namespace string
 	Name      string
 	// Foreign marks an object that was there before, which only a disposable cluster lets a sandbox change.
-	// Such a cluster cannot be wiped, and is replaced.
+	// Such a cluster cannot be cleaned up, and is replaced.
 	Foreign bool
 }
 
@@ -25,11 +25,11 @@ type address struct {
 	namespace, name string
 }
 
-func (c Item) address() address { return address{c.GroupResource(), c.Namespace, c.Name} }
+func (item Item) address() address { return address{item.GroupResource(), item.Namespace, item.Name} }
 
 var (
 	namespaces = schema.GroupVersionResource{Version: "v1", Resource: "namespaces"}
-	claims     = schema.GroupVersionResource{Version: "v1", Resource: "persistentvolumeclaims"}
+	pvcs       = schema.GroupVersionResource{Version: "v1", Resource: "persistentvolumeclaims"}
 	crds       = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
 )
 
@@ -37,8 +37,8 @@ type entry struct {
 	Item
 	// created is set once a request of this sandbox has made the object.
 	created bool
-	// fixture marks what a release needs around it, which outlives Reset.
-	fixture bool
+	// pinned marks what a release needs around it, which outlives Reset.
+	pinned bool
 }
 
 type inventory struct {
@@ -60,27 +60,27 @@ func (inv *inventory) ownsNamespace(name string) bool {
 	return found && !e.Foreign
 }
 
-// change updates the claim's entry, adding it if need be, and reports whether it is new.
-func (inv *inventory) change(claim Item, update func(*entry)) bool {
+// change updates the item's entry, adding it if need be, and reports whether it is new.
+func (inv *inventory) change(item Item, update func(*entry)) bool {
 	inv.mu.Lock()
 	defer inv.mu.Unlock()
 	if inv.entries == nil {
 		inv.entries = map[address]entry{}
 	}
-	e, found := inv.entries[claim.address()]
+	e, found := inv.entries[item.address()]
 	if !found {
-		e.Item = claim
+		e.Item = item
 	}
-	e.Version = claim.Version // The last one written is the likeliest to be served.
+	e.Version = item.Version // The last one written is the likeliest to be served.
 	update(&e)
-	inv.entries[claim.address()] = e
+	inv.entries[item.address()] = e
 	return !found
 }
 
-func (inv *inventory) forget(claim Item) {
+func (inv *inventory) forget(item Item) {
 	inv.mu.Lock()
 	defer inv.mu.Unlock()
-	delete(inv.entries, claim.address())
+	delete(inv.entries, item.address())
 }
 
 func (inv *inventory) list(keep func(entry) bool) []Item {
@@ -98,15 +98,15 @@ func (inv *inventory) list(keep func(entry) bool) []Item {
 	return found
 }
 
-func (box *Sandbox) track(claim Item, update func(*entry)) {
-	if box.inventory.change(claim, update) && box.OnTrack != nil {
-		box.OnTrack(claim)
+func (box *Sandbox) track(item Item, update func(*entry)) {
+	if box.inventory.change(item, update) && box.OnTrack != nil {
+		box.OnTrack(item)
 	}
 }
 
 // Pin makes all that exists so far outlive Reset, and count as nobody's leftovers.
 func (box *Sandbox) Pin() {
-	for _, claim := range box.inventory.list(func(entry) bool { return true }) {
-		box.track(claim, func(e *entry) { e.fixture = true })
+	for _, item := range box.inventory.list(func(entry) bool { return true }) {
+		box.track(item, func(e *entry) { e.pinned = true })
 	}
 }

@@ -14,43 +14,43 @@ import (
 	"github.com/driftgate/driftgate/internal/object"
 )
 
-// journal is what the guard has seen besides claims.
+// journal is what the guard has seen besides the inventory.
 type journal struct {
-	mu       sync.Mutex
-	fault    error
-	refusals map[address]string
-	lookups  map[address]bool
+	mu         sync.Mutex
+	clusterErr error
+	refusals   map[address]string
+	lookups    map[address]bool
 }
 
-func (r *journal) fail(err error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.fault == nil {
-		r.fault = err
+func (j *journal) fail(err error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.clusterErr == nil {
+		j.clusterErr = err
 	}
 }
 
-func (r *journal) refuse(subject Item, message string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.refusals == nil {
-		r.refusals = map[address]string{}
+func (j *journal) refuse(subject Item, message string) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.refusals == nil {
+		j.refusals = map[address]string{}
 	}
-	r.refusals[subject.address()] = message
+	j.refusals[subject.address()] = message
 }
 
-func (r *journal) accept(subject Item) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	delete(r.refusals, subject.address())
+func (j *journal) accept(subject Item) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	delete(j.refusals, subject.address())
 }
 
-// Fault returns the first failure of the cluster itself. After one, nothing that was seen can be
+// ClusterErr returns the first failure of the cluster itself. After one, nothing that was seen can be
 // trusted: reconcilers report it just as they report a refused object.
-func (box *Sandbox) Fault() error {
+func (box *Sandbox) ClusterErr() error {
 	box.journal.mu.Lock()
 	defer box.journal.mu.Unlock()
-	return box.journal.fault
+	return box.journal.clusterErr
 }
 
 // TakeRefusals returns, and forgets, each object whose last write the server refused, with the reason.

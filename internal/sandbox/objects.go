@@ -82,8 +82,8 @@ func (box *Sandbox) Get(ctx context.Context, like *unstructured.Unstructured) (*
 	return box.read(ctx, Item{GroupVersionResource: mapping.Resource, Namespace: like.GetNamespace(), Name: like.GetName()})
 }
 
-func (box *Sandbox) read(ctx context.Context, claim Item) (*unstructured.Unstructured, error) {
-	live, err := box.clientFor(claim).Get(ctx, claim.Name, metav1.GetOptions{})
+func (box *Sandbox) read(ctx context.Context, item Item) (*unstructured.Unstructured, error) {
+	live, err := box.clientFor(item).Get(ctx, item.Name, metav1.GetOptions{})
 	if isAbsent(err) {
 		return nil, nil
 	}
@@ -108,8 +108,8 @@ func isAbsent(err error) bool {
 	return apierrors.IsNotFound(err) || err != nil && (strings.HasPrefix(err.Error(), "invalid resource name") || strings.HasPrefix(err.Error(), "invalid namespace"))
 }
 
-func (box *Sandbox) clientFor(claim Item) dynamic.ResourceInterface {
-	return box.dynamic.Resource(claim.GroupVersionResource).Namespace(claim.Namespace)
+func (box *Sandbox) clientFor(item Item) dynamic.ResourceInterface {
+	return box.dynamic.Resource(item.GroupVersionResource).Namespace(item.Namespace)
 }
 
 // List returns the objects of a kind that match a label selector; none if the kind is not served.

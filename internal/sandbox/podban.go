@@ -65,7 +65,7 @@ func (box *Sandbox) banPods(ctx context.Context, manifests []object.Manifest) er
 	if err != nil {
 		return err
 	}
-	if err := box.createFixtures(ctx, ban); err != nil {
+	if err := box.createPinned(ctx, ban); err != nil {
 		return err
 	}
 	if probe == nil {
@@ -110,14 +110,14 @@ func (box *Sandbox) awaitBan(ctx context.Context, probe *unstructured.Unstructur
 		return err
 	}
 	var answer error
-	banned, err := Poll(ctx, box.patience(), func() (bool, error) {
+	banned, err := Poll(ctx, box.timeout(), func() (bool, error) {
 		_, answer = client.Create(ctx, probe, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 		// Pod security can refuse the probe before the policy sees it, and then there is no sign to wait for.
 		if answer != nil && strings.Contains(answer.Error(), "violates PodSecurity") {
 			time.Sleep(policyRefresh)
 			return true, nil
 		}
-		return answer != nil && strings.Contains(answer.Error(), name+"'"), box.Fault()
+		return answer != nil && strings.Contains(answer.Error(), name+"'"), box.ClusterErr()
 	})
 	if err == nil && !banned {
 		err = fmt.Errorf("the cluster does not enforce the admission policy that --pods simulated needs (last answer: %w)", answer)

@@ -27,7 +27,7 @@ func (box *Sandbox) AwaitHook(ctx context.Context, hook *unstructured.Unstructur
 	if !box.RealPods() {
 		return retry.RetryOnConflict(retry.DefaultBackoff, func() error { return box.markFinished(ctx, hook) })
 	}
-	finished, err := Poll(ctx, box.patience(), func() (bool, error) {
+	finished, err := Poll(ctx, box.timeout(), func() (bool, error) {
 		live, err := box.Get(ctx, hook)
 		if live == nil {
 			return true, err
@@ -39,7 +39,7 @@ func (box *Sandbox) AwaitHook(ctx context.Context, hook *unstructured.Unstructur
 		return phase == "Succeeded" || hasCondition(live, "Complete"), nil
 	})
 	if err == nil && !finished {
-		err = fmt.Errorf("hook %s did not finish within %s%s", ref, box.patience(), box.warnings(ctx, hook))
+		err = fmt.Errorf("hook %s did not finish within %s%s", ref, box.timeout(), box.warnings(ctx, hook))
 	}
 	return err
 }
@@ -92,7 +92,7 @@ func (box *Sandbox) AwaitReady(ctx context.Context, objects []*unstructured.Unst
 	if !box.RealPods() {
 		return nil
 	}
-	deadline := time.Now().Add(box.patience())
+	deadline := time.Now().Add(box.timeout())
 	var failures []error
 	for _, workload := range objects {
 		if object.PodTemplatePath(workload) == nil && workload.GetKind() != object.PodKind.Kind {

@@ -11,21 +11,21 @@ import (
 	"github.com/driftgate/driftgate/internal/object"
 )
 
-// SupplyCRDs makes a schemaless stand-in for each custom kind that nobody defines, and reports whether it made any.
+// SupplyCRDs makes a schemaless stub for each custom kind that nobody defines, and reports whether it made any.
 func (box *Sandbox) SupplyCRDs(ctx context.Context, manifests []object.Manifest) (bool, error) {
 	for _, manifest := range manifests {
 		box.usedKinds.Store(manifest.Ref().GroupKind, true)
 	}
 	var made []*unstructured.Unstructured
-	for _, crd := range box.standIns(manifests) {
+	for _, crd := range box.stubCRDs(manifests) {
 		// A kind that cannot be defined is the chart's mistake, which its install will show.
 		if box.create(ctx, crd.Unstructured) == nil {
 			made = append(made, crd.Unstructured)
-			box.standIn.Store(DefinedKind(crd.Unstructured), true)
+			box.stubs.Store(DefinedKind(crd.Unstructured), true)
 			box.track(Item{GroupVersionResource: crds, Name: crd.GetName()}, func(e *entry) { e.created = false })
 		}
 	}
-	if err := box.Fault(); err != nil {
+	if err := box.ClusterErr(); err != nil {
 		return false, err
 	}
 	return len(made) > 0, box.AwaitCRDs(ctx, made)
@@ -72,21 +72,21 @@ func (box *Sandbox) refuseForeign(ctx context.Context, manifest object.Manifest)
 	if err != nil || manifest.Ref().GroupKind != object.StatefulSetKind {
 		return err
 	}
-	// A StatefulSet would take over claims that have its claims' names.
+	// A StatefulSet would take over PersistentVolumeClaims that have the names of its own.
 	found, err := box.List(ctx, object.ClaimKind, a.namespace, "")
-	for _, claim := range found {
-		if namedFor(manifest.Unstructured, claim.GetName()) && !box.inventory.has(address{claims.GroupResource(), a.namespace, claim.GetName()}) {
-			return errTaken(&claim)
+	for _, pvc := range found {
+		if namedFor(manifest.Unstructured, pvc.GetName()) && !box.inventory.has(address{pvcs.GroupResource(), a.namespace, pvc.GetName()}) {
+			return errTaken(&pvc)
 		}
 	}
 	return err
 }
 
-// EnsureNamespace makes the namespace unless it is there. A fixture outlives Reset.
-func (box *Sandbox) EnsureNamespace(ctx context.Context, namespace *unstructured.Unstructured, fixture bool) error {
+// EnsureNamespace makes the namespace unless it is there. A pinned one outlives Reset.
+func (box *Sandbox) EnsureNamespace(ctx context.Context, namespace *unstructured.Unstructured, pinned bool) error {
 	var live *unstructured.Unstructured
 	// One that an interrupted run left may still be on its way out.
-	usable, err := Poll(ctx, box.patience(), func() (_ bool, err error) {
+	usable, err := Poll(ctx, box.timeout(), func() (_ bool, err error) {
 		live, err = box.Get(ctx, namespace)
 		return live == nil || live.GetDeletionTimestamp() == nil, err
 	})
@@ -96,9 +96,9 @@ func (box *Sandbox) EnsureNamespace(ctx context.Context, namespace *unstructured
 	case !usable:
 		return fmt.Errorf("namespace %s is being deleted and does not go: use another --namespace", namespace.GetName())
 	case box.create(ctx, namespace) != nil:
-		return box.Fault() // A name that cannot be a namespace's is for the install to show.
+		return box.ClusterErr() // A name that cannot be a namespace's is for the install to show.
 	}
-	box.track(Item{GroupVersionResource: namespaces, Name: namespace.GetName()}, func(e *entry) { e.fixture, e.created = fixture, false })
+	box.track(Item{GroupVersionResource: namespaces, Name: namespace.GetName()}, func(e *entry) { e.pinned, e.created = pinned, false })
 	return nil
 }
 
@@ -107,9 +107,9 @@ func (box *Sandbox) DropNamespace(ctx context.Context, name string) error {
 	if !box.inventory.ownsNamespace(name) {
 		return nil
 	}
-	claim := Item{GroupVersionResource: namespaces, Name: name}
-	defer box.inventory.forget(claim)
-	return box.delete(ctx, claim)
+	item := Item{GroupVersionResource: namespaces, Name: name}
+	defer box.inventory.forget(item)
+	return box.delete(ctx, item)
 }
 
 // AwaitServiceAccounts waits for the default account of each namespace in which the manifests have a bare Pod.
@@ -119,7 +119,7 @@ func (box *Sandbox) AwaitServiceAccounts(ctx context.Context, manifests []object
 			continue
 		}
 		account := Item{GroupVersionResource: namespaces.GroupVersion().WithResource("serviceaccounts"), Namespace: manifest.GetNamespace(), Name: "default"}
-		if _, err := Poll(ctx, box.patience(), func() (bool, error) {
+		if _, err := Poll(ctx, box.timeout(), func() (bool, error) {
 			live, err := box.read(ctx, account)
 			return live != nil, err
 		}); err != nil {
@@ -137,7 +137,7 @@ func (box *Sandbox) create(ctx context.Context, obj *unstructured.Unstructured) 
 	return err
 }
 
-func (box *Sandbox) createFixtures(ctx context.Context, manifests []object.Manifest) error {
+func (box *Sandbox) createPinned(ctx context.Context, manifests []object.Manifest) error {
 	for _, manifest := range manifests {
 		mapping, err := box.mapping(manifest.Unstructured)
 		if err == nil {
@@ -146,7 +146,7 @@ func (box *Sandbox) createFixtures(ctx context.Context, manifests []object.Manif
 		if err != nil {
 			return fmt.Errorf("cannot create %s: %w", manifest.Source, err)
 		}
-		box.track(Item{GroupVersionResource: mapping.Resource, Name: manifest.GetName()}, func(e *entry) { e.fixture = true })
+		box.track(Item{GroupVersionResource: mapping.Resource, Name: manifest.GetName()}, func(e *entry) { e.pinned = true })
 	}
 	return nil
 }

@@ -1,7 +1,7 @@
 // Package sandbox is one target's and one reconciler's use of a cluster.
 //
 // Every request, whichever library makes it, passes through the sandbox. So it knows what was made
-// and must be wiped, what the server refused, and whether the cluster itself failed.
+// and must be removed, what the server refused, and whether the cluster itself failed.
 package sandbox
 
 import (
@@ -31,25 +31,27 @@ const Manager = "driftgate"
 // requestLimit is above the API server's own minute, so that its answer comes first.
 const requestLimit = 70 * time.Second
 
-// Options say which cluster is leased, and how.
+// Options say which cluster is used, and how.
 type Options struct {
 	Access cluster.Access
 	Pods   cluster.Pods
 	// KubeVersion and APIVersions change what templates see of the cluster, as in Helm.
 	KubeVersion string
 	APIVersions []string
-	// OnTrack, if set, hears of each object before it is made, so that another process can wipe it.
+	// OnTrack, if set, hears of each object before it is made, so that another process can remove it.
 	OnTrack func(Item) `json:"-"`
 }
 
-// Sandbox is a connection to a sandbox. It is safe for concurrent use.
+// Sandbox is a guarded connection to a cluster. It is safe for concurrent use.
 type Sandbox struct {
 	Options
 	// Secrets knows the values of every Secret that was sent to the cluster or read from it.
 	Secrets object.Secrets
 
-	config    *rest.Config
-	dynamic   dynamic.Interface
+	config  *rest.Config
+	dynamic dynamic.Interface
+	// direct goes around the guard, for the requests that the guard itself makes.
+	direct    dynamic.Interface
 	discovery discovery.CachedDiscoveryInterface
 	mapper    *restmapper.DeferredDiscoveryRESTMapper
 	version   func() (*version.Info, error)
@@ -57,7 +59,8 @@ type Sandbox struct {
 
 	inventory inventory
 	journal   journal
-	standIn   sync.Map
+	services  services
+	stubs     sync.Map
 	podBans   sync.Map
 	// usedKinds are those of which the release has objects.
 	usedKinds sync.Map
@@ -67,30 +70,33 @@ type Sandbox struct {
 
 // Open connects to the cluster. It sends no request.
 func Open(options Options) (*Sandbox, error) {
-	direct, err := clientcmd.RESTConfigFromKubeConfig(options.Access.Kubeconfig)
+	server, err := clientcmd.RESTConfigFromKubeConfig(options.Access.Kubeconfig)
 	if err != nil {
 		return nil, err
 	}
-	direct.DisableCompression = options.Access.Disposable
+	server.DisableCompression = options.Access.Disposable
 	// With a few requests at a time on loopback, HTTP/1.1 costs both sides less.
-	direct.NextProtos = []string{"http/1.1"}
-	transport, err := rest.TransportFor(direct)
+	server.NextProtos = []string{"http/1.1"}
+	transport, err := rest.TransportFor(server)
 	if err != nil {
 		return nil, err
 	}
-	server, _, err := rest.DefaultServerUrlFor(direct)
+	base, _, err := rest.DefaultServerUrlFor(server)
 	if err != nil {
 		return nil, err
 	}
 	box := &Sandbox{Options: options}
+	box.config = &rest.Config{
+		Host: base.String(), QPS: -1, UserAgent: Manager, Timeout: requestLimit, WarningHandler: rest.NoWarnings{}, Transport: transport,
+	}
+	box.config.ContentType = runtime.ContentTypeJSON
+	if box.direct, err = dynamic.NewForConfig(box.config); err != nil {
+		return nil, err
+	}
 	if !options.Access.Disposable && options.Pods == cluster.PodsSimulated {
 		transport = simulation{transport}
 	}
-	box.config = &rest.Config{
-		Host: server.String(), QPS: -1, UserAgent: Manager, Timeout: requestLimit, WarningHandler: rest.NoWarnings{},
-		Transport: &guard{sandbox: box, next: transport, prefix: strings.TrimSuffix(server.Path, "/")},
-	}
-	box.config.ContentType = runtime.ContentTypeJSON
+	box.config.Transport = &guard{sandbox: box, next: transport, prefix: strings.TrimSuffix(base.Path, "/")}
 	if box.dynamic, err = dynamic.NewForConfig(box.config); err != nil {
 		return nil, err
 	}
@@ -124,8 +130,8 @@ func (box *Sandbox) ServerVersion() (string, error) {
 // RealPods reports whether the chart's containers run.
 func (box *Sandbox) RealPods() bool { return box.Pods == cluster.PodsReal }
 
-// patience is how long controllers get to do their work.
-func (box *Sandbox) patience() time.Duration {
+// timeout is how long controllers get to do their work.
+func (box *Sandbox) timeout() time.Duration {
 	if box.RealPods() {
 		return 5 * time.Minute
 	}

@@ -35,7 +35,7 @@ func resurrected(live *unstructured.Unstructured) bool {
 // Settled is Get, after waiting for the one controller that rewrites what a chart states:
 // a verdict must not depend on who came first.
 func (box *Sandbox) Settled(ctx context.Context, like *unstructured.Unstructured) (live *unstructured.Unstructured, err error) {
-	settled, err := Poll(ctx, box.patience(), func() (bool, error) {
+	settled, err := Poll(ctx, box.timeout(), func() (bool, error) {
 		if live, err = box.Get(ctx, like); err != nil || live == nil || !Aggregated(live) {
 			return true, err
 		}
@@ -77,26 +77,26 @@ func selectorText(fields map[string]any) string {
 	return parsed.String()
 }
 
-// ClaimsOf returns the claims that the controller has made for a live StatefulSet. They are the sandbox's to wipe.
+// ClaimsOf returns the PersistentVolumeClaims that the controller has made for a live StatefulSet, and adds them to the inventory.
 func (box *Sandbox) ClaimsOf(ctx context.Context, set *unstructured.Unstructured) ([]*unstructured.Unstructured, error) {
 	if len(object.Items(set.Object, "spec", "volumeClaimTemplates")) == 0 {
 		return nil, nil
 	}
 	candidates, err := box.List(ctx, object.ClaimKind, set.GetNamespace(), selectorText(object.Map(set.Object, "spec", "selector")))
 	var made []*unstructured.Unstructured
-	for _, claim := range candidates {
-		if namedFor(set, claim.GetName()) && !claim.GetCreationTimestamp().Time.Before(set.GetCreationTimestamp().Time) {
-			made = append(made, &claim)
-			box.track(Item{GroupVersionResource: claims, Namespace: claim.GetNamespace(), Name: claim.GetName()}, func(*entry) {})
+	for _, pvc := range candidates {
+		if namedFor(set, pvc.GetName()) && !pvc.GetCreationTimestamp().Time.Before(set.GetCreationTimestamp().Time) {
+			made = append(made, &pvc)
+			box.track(Item{GroupVersionResource: pvcs, Namespace: pvc.GetNamespace(), Name: pvc.GetName()}, func(*entry) {})
 		}
 	}
 	return made, err
 }
 
-// namedFor reports whether a claim has a name that the StatefulSet gives its own.
-func namedFor(set *unstructured.Unstructured, claim string) bool {
+// namedFor reports whether a PersistentVolumeClaim has a name that the StatefulSet gives its own.
+func namedFor(set *unstructured.Unstructured, pvc string) bool {
 	return slices.ContainsFunc(object.Items(set.Object, "spec", "volumeClaimTemplates"), func(template map[string]any) bool {
-		ordinal, found := strings.CutPrefix(claim, object.Text(template, "metadata", "name")+"-"+set.GetName()+"-")
+		ordinal, found := strings.CutPrefix(pvc, object.Text(template, "metadata", "name")+"-"+set.GetName()+"-")
 		return found && strings.Trim(ordinal, "0123456789") == ""
 	})
 }
@@ -121,7 +121,7 @@ func IsPolicy(ref object.Ref) bool {
 func (box *Sandbox) AwaitGone(ctx context.Context, deleted []*unstructured.Unstructured) ([]*unstructured.Unstructured, error) {
 	const hopeless = 2 * time.Second
 	started := time.Now()
-	_, err := Poll(ctx, box.patience(), func() (bool, error) {
+	_, err := Poll(ctx, box.timeout(), func() (bool, error) {
 		var staying []*unstructured.Unstructured
 		for _, like := range deleted {
 			live, err := box.Get(ctx, like)

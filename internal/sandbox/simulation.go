@@ -21,15 +21,15 @@ const simulatedMark = "driftgate-simulated"
 // It marks each write and unmarks each reply, so reconcilers see the object that they sent.
 type simulation struct{ next http.RoundTripper }
 
-// disarming is how one resource is kept from having any effect.
-type disarming struct {
+// marking is how one resource is kept from having any effect.
+type marking struct {
 	path *regexp.Regexp
 	// holders returns the maps of an object, or of a patch to one, that take the mark.
 	holders      func(content map[string]any) []map[string]any
 	mark, unmark func(holder map[string]any)
 }
 
-var disarmings = []disarming{{
+var marks = []marking{{
 	// A webhook whose condition never holds is never called.
 	path:    regexp.MustCompile(`/admissionregistration\.k8s\.io/v1/\w+webhookconfigurations(/|$)`),
 	holders: func(content map[string]any) []map[string]any { return object.Items(content, "webhooks") },
@@ -50,11 +50,11 @@ var disarmings = []disarming{{
 }}
 
 func (s simulation) RoundTrip(request *http.Request) (*http.Response, error) {
-	index := slices.IndexFunc(disarmings, func(d disarming) bool { return d.path.MatchString(request.URL.Path) })
+	index := slices.IndexFunc(marks, func(d marking) bool { return d.path.MatchString(request.URL.Path) })
 	if index < 0 {
 		return s.next.RoundTrip(request)
 	}
-	d := disarmings[index]
+	d := marks[index]
 	if body, changed := d.rewrite(requestBody(request), d.mark); changed {
 		request = request.Clone(request.Context())
 		request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
@@ -72,7 +72,7 @@ func (s simulation) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 // rewrite changes each holder in a JSON object. It passes over a JSON patch, and over a patch's directives.
-func (d disarming) rewrite(body []byte, change func(map[string]any)) ([]byte, bool) {
+func (d marking) rewrite(body []byte, change func(map[string]any)) ([]byte, bool) {
 	var content map[string]any
 	if utiljson.Unmarshal(body, &content) != nil {
 		return nil, false

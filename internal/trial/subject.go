@@ -81,8 +81,8 @@ func (s *Subject) Make(ctx context.Context, e edit.Edit) error {
 	}
 	var status apierrors.APIStatus
 	switch {
-	case s.sandbox.Fault() != nil:
-		return s.sandbox.Fault()
+	case s.sandbox.ClusterErr() != nil:
+		return s.sandbox.ClusterErr()
 	case errors.As(err, &status) && !apierrors.IsConflict(err) && !apierrors.IsInternalError(err):
 		return &RefusedError{s.sandbox.Reason(s.Ref(), err)}
 	case err == nil && len(object.Diff(s.Installed, s.Live)) == 0:
@@ -155,7 +155,7 @@ func (s *Subject) restore(ctx context.Context, owners bool) error {
 	}
 	if s.Live == nil {
 		if err := s.recreate(ctx); err != nil {
-			return errors.Join(s.sandbox.Fault(), fmt.Errorf("cannot bring %s back after a trial: %w", s.Ref(), err))
+			return errors.Join(s.sandbox.ClusterErr(), fmt.Errorf("cannot bring %s back after a trial: %w", s.Ref(), err))
 		}
 	}
 	// A write that changes a field also takes it over, so the owners need a write of their own.

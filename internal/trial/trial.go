@@ -128,7 +128,7 @@ func (s *Subject) correct(ctx context.Context, correct corrector) (Outcome, erro
 		if last.Err != nil {
 			outcome.Reason = s.sandbox.Reason(s.Ref(), last.Err)
 		}
-		if err := errors.Join(s.look(ctx), s.sandbox.Fault()); err != nil {
+		if err := errors.Join(s.look(ctx), s.sandbox.ClusterErr()); err != nil {
 			return outcome, err
 		}
 		// The control has already shown that the reconciler is content with the installed state.

@@ -28,7 +28,7 @@ func examine(ctx context.Context, request Request, p *parent) Result {
 	if err := e.run(ctx, head, request.Sandbox); err != nil {
 		reason := err.Error()
 		if head.Sandbox != nil {
-			reason, e.Faulty = head.Sandbox.Shorten(reason), head.Sandbox.Fault() != nil
+			reason, e.Faulty = head.Sandbox.Shorten(reason), head.Sandbox.ClusterErr() != nil
 		}
 		head.Skip(result.NotChecked{Blocking: true, Reason: reason})
 	}
@@ -107,7 +107,7 @@ func (e *examination) runChecks(ctx context.Context, s *lab.Session, label strin
 		started, findings, trials := time.Now(), len(s.Findings), len(s.Trials)
 		err := check.Run(ctx, s)
 		e.Phases = append(e.Phases, Phase{label + check.Name, time.Since(started).Seconds()})
-		if fault := s.Sandbox.Fault(); fault != nil {
+		if fault := s.Sandbox.ClusterErr(); fault != nil {
 			err = fault
 		}
 		if err != nil {

@@ -69,7 +69,7 @@ func start(ctx context.Context, tempDir string, log io.Writer) (*controlPlane, e
 	if err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
-	c.access = cluster.Access{Kubeconfig: greeting.Kubeconfig, Disposable: true}
+	c.access = cluster.Access{Kubeconfig: greeting.Kubeconfig, Disposable: true, Own: true}
 	return c, nil
 }
 

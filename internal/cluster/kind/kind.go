@@ -61,7 +61,9 @@ type containers struct {
 	creation *call[struct{}]
 }
 
-func (c *containers) Access() cluster.Access { return cluster.Access{Kubeconfig: c.kubeconfig} }
+func (c *containers) Access() cluster.Access {
+	return cluster.Access{Kubeconfig: c.kubeconfig, Own: true}
+}
 
 func (c *containers) kubeconfigPath() string { return filepath.Join(c.dir, "kubeconfig") }
 

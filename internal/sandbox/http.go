@@ -1,0 +1,61 @@
+package sandbox
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"net/http"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+func nameIn(body []byte) string {
+	var obj struct{ Metadata struct{ Name string } }
+	_ = json.Unmarshal(body, &obj) // What is not an object has no name.
+	return obj.Metadata.Name
+}
+
+// requestBody returns a copy. client-go always sends bodies that can be read again.
+func requestBody(request *http.Request) []byte {
+	if request.GetBody == nil {
+		return nil
+	}
+	reader, err := request.GetBody()
+	if err != nil {
+		return nil
+	}
+	body, _ := io.ReadAll(reader) // It is in memory.
+	return body
+}
+
+// responseBody reads the body, and leaves it there to be read again.
+func responseBody(response *http.Response) ([]byte, error) {
+	body, err := io.ReadAll(response.Body)
+	_ = response.Body.Close()
+	response.Body = io.NopCloser(bytes.NewReader(body))
+	return body, err
+}
+
+// rewound returns the request with its body unread, so that it can be sent once more.
+func rewound(request *http.Request) *http.Request {
+	if request.GetBody == nil || request.ContentLength == 0 {
+		return request
+	}
+	return withBody(request, requestBody(request))
+}
+
+func withBody(request *http.Request, body []byte) *http.Request {
+	request = request.Clone(request.Context())
+	request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
+	request.Body, request.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+	return request
+}
+
+// statusOf returns the server's account of a failure. A proxy in front of it gives none.
+func statusOf(response *http.Response, body []byte) metav1.Status {
+	var status metav1.Status
+	if json.Unmarshal(body, &status) != nil {
+		status.Message = response.Status
+	}
+	return status
+}
