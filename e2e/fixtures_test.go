@@ -8,6 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
 	"github.com/driftgate/driftgate/fixtures"
 	"github.com/driftgate/driftgate/internal/result"
 )
@@ -39,7 +42,7 @@ func caseArgs(c fixtures.Case) []string {
 	return args
 }
 
-// checkCase runs a case under some of its reconcilers, and compares the rules raised with its want.json.
+// checkCase runs a case under some of its reconcilers, and compares the findings with its want.json.
 func checkCase(t *testing.T, c fixtures.Case, specs []string, flags ...string) result.Result {
 	t.Helper()
 	args := slices.Concat(caseArgs(c), reconcilerFlags(specs), flags)
@@ -47,21 +50,29 @@ func checkCase(t *testing.T, c fixtures.Case, specs []string, flags ...string) r
 	target := r.Targets[0]
 	wantEqual(t, "the reconcilers that ran", target.Reconcilers, specs)
 	for _, spec := range append([]string{""}, specs...) {
-		var raised []string
+		var raised []fixtures.Finding
 		var details string
 		for _, f := range target.Findings {
 			if f.Reconciler == spec && f.State != result.Fixed {
-				raised = append(raised, f.Rule)
+				raised = append(raised, fixtures.Finding{Rule: f.Rule, Object: f.Object, Fields: fieldsOf(f)})
 				if !f.AboutTrial() {
-					details += fmt.Sprintf("\n%s on %s %s: %s %s", f.Rule, f.Object, f.Field, f.Message, f.Detail)
+					details += fmt.Sprintf("\n%s on %s: %s %s", f.Rule, f.Object, f.Message, f.Detail)
 				}
 			}
 		}
-		if got, want := c.Judged(spec, raised), slices.Sorted(slices.Values(c.Want[spec])); !slices.Equal(got, want) {
-			t.Errorf("%s under %q raises %v, want %v%s", c.Name, spec, got, want, details)
+		if diff := cmp.Diff(c.Findings[spec], c.JudgedFindings(spec, raised), cmpopts.EquateEmpty()); diff != "" {
+			t.Errorf("%s under %q (-want +got):\n%s%s", c.Name, spec, diff, details)
 		}
 	}
 	return r
+}
+
+// fieldsOf joins Field and Fields, which repeats it, so that a fault in either shows.
+func fieldsOf(f result.Finding) []string {
+	if f.Field == "" {
+		return f.Fields
+	}
+	return slices.Compact(append([]string{f.Field}, f.Fields...))
 }
 
 func TestFixtures(t *testing.T) {

@@ -45,6 +45,6 @@ jobs:
           test "$OUTCOME" = "$WANT_OUTCOME"
           jq --exit-status --slurpfile want "$WANT" '
             ([.targets[].findings[]? | select(.state != "fixed") | .rule] | unique) - ["drift-stuck", "drift-survives"]
-            == $want[0].want.helm4 and .passed == $want[0].passed' "$RESULT"
+            == ($want[0].want.helm4 | map(split(" ")[0]) | unique) and .passed == $want[0].passed' "$RESULT"
       - name: No cluster is left
         run: test -z "$(docker ps --all --quiet --filter label=io.x-k8s.kind.cluster)"
