@@ -1,27 +1,24 @@
 package object
 
 import (
-	"cmp"
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
-	"net/url"
+	"iter"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/driftgate/driftgate/internal/mask"
 )
 
 const (
-	// A value shorter than this, such as "1" or "app", cannot be told from ordinary text.
-	shortestSecret = 4
-	// A value shorter than this is masked only as a whole word, so that "true" spares "construe".
-	shortestFragment = 8
-	// A line of a longer value counts by itself from this length, as the lines of a key do.
-	shortestLine = 20
+	// A field's number up to this length is a port or a count, even if a Secret holds the same digits.
+	longestPlainNumber = 5
+	// A key keeps a word up to this length, even if a Secret holds it.
+	longestPlainWord = 8
 )
 
 // EditedSecret is what an edit writes into a Secret. It is never masked, so that the edit's command works as shown.
@@ -31,27 +28,37 @@ const EditedSecret = `{"edited":true}`
 // Secrets remembers the values of Secrets, to mask them wherever else they turn up.
 // The zero value is ready, and safe for concurrent use.
 type Secrets struct {
-	mu    sync.Mutex
-	known map[string]bool
-	// forms are the spellings of the known values.
-	forms  []string
-	sorted bool
+	mu     sync.RWMutex
+	index  mask.Index
+	public []string
 }
 
 // Learn remembers the values of obj, if it is a Secret.
 func (s *Secrets) Learn(obj *unstructured.Unstructured) {
-	if !isSecret(obj) {
-		return
-	}
-	for _, value := range Map(obj.Object, "stringData") {
-		s.add(scalarText(value))
-	}
-	for _, value := range Map(obj.Object, "data") {
-		text := scalarText(value)
-		if plain, err := base64.StdEncoding.DecodeString(text); err == nil {
-			text = string(plain)
+	for key, value := range SecretData(obj) {
+		if !mask.Port(key, value) {
+			s.Add(value)
 		}
-		s.add(text)
+	}
+}
+
+// SecretData yields a Secret's keys with their decoded values, and nothing for any other object.
+func SecretData(obj *unstructured.Unstructured) iter.Seq2[string, string] {
+	return func(yield func(key, value string) bool) {
+		if !isSecret(obj) {
+			return
+		}
+		for _, section := range []string{"stringData", "data"} {
+			for key, value := range Map(obj.Object, section) {
+				text := scalarText(value)
+				if plain, err := base64.StdEncoding.DecodeString(text); section == "data" && err == nil {
+					text = string(plain)
+				}
+				if !yield(key, text) {
+					return
+				}
+			}
+		}
 	}
 }
 
@@ -66,7 +73,8 @@ func scalarText(value any) string {
 
 var sensitiveKey = regexp.MustCompile(`(?i)(password|passwd|secret|token|apikey|api_key|secretkey|accesskey|privatekey)$`)
 
-// LearnValues remembers chart values under keys such as "password", for when no Secret gets rendered.
+// LearnValues remembers chart values under keys such as "password", wherever they go.
+// It is a fallback, for a value that no Secret takes with the present settings.
 func (s *Secrets) LearnValues(values map[string]any) {
 	for key, value := range values {
 		switch value := value.(type) {
@@ -79,90 +87,46 @@ func (s *Secrets) LearnValues(values map[string]any) {
 		case string:
 			// existingSecret and its like name a Secret, and hold none.
 			if sensitiveKey.MatchString(key) && !strings.HasPrefix(key, "existing") {
-				s.add(value)
+				s.Add(value)
 			}
 		}
 	}
 }
 
+// Public names what every report shows anyway, such as the release. Call it before the rest.
+// To mask such a name where a Secret holds it too would spoil each diff, and tell what the Secret holds.
+func (s *Secrets) Public(names ...string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.public = append(s.public, names...)
+}
+
 // Add remembers these values.
 func (s *Secrets) Add(values ...string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	for _, value := range values {
-		s.add(value)
-	}
-}
-
-func (s *Secrets) add(value string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if len(value) < shortestSecret || value == EditedSecret || s.known[value] {
-		return
-	}
-	if s.known == nil {
-		s.known = map[string]bool{}
-	}
-	s.known[value], s.sorted = true, false
-	asJSON, _ := json.Marshal(value) // A string always encodes.
-	quoted := strconv.Quote(value)
-	s.forms = append(s.forms, value, base64.StdEncoding.EncodeToString([]byte(value)),
-		string(asJSON[1:len(asJSON)-1]), quoted[1:len(quoted)-1], url.QueryEscape(value))
-	if trimmed := strings.TrimSpace(value); len(trimmed) >= shortestSecret {
-		s.forms = append(s.forms, trimmed)
-	}
-	for line := range strings.Lines(value) {
-		if line = strings.TrimSpace(line); len(line) >= shortestLine {
-			s.forms = append(s.forms, line)
+		if value != EditedSecret && !slices.Contains(s.public, value) {
+			s.index.Add(value)
 		}
 	}
 }
 
-// Scrub masks every known value in text, plain, quoted, in a URL or in base64.
+// Scrub masks every known value in text, also where it is quoted, encoded or cut short.
 func (s *Secrets) Scrub(text string) string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if !s.sorted {
-		// Longest first, so that a value is not broken up by another that it contains.
-		slices.SortFunc(s.forms, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
-		s.forms, s.sorted = slices.Compact(s.forms), true
-	}
-	for _, form := range s.forms {
-		if len(form) >= shortestFragment {
-			text = strings.ReplaceAll(text, form, Mask)
-		} else {
-			text = maskWord(text, form)
-		}
-	}
-	return text
-}
-
-func maskWord(text, word string) string {
-	for from := 0; ; {
-		offset := strings.Index(text[from:], word)
-		if offset < 0 {
-			return text
-		}
-		start, end := from+offset, from+offset+len(word)
-		afterEscape := start >= 2 && text[start-2] == '\\'
-		if isAlphanumeric(text, start-1) && !afterEscape || isAlphanumeric(text, end) {
-			from = start + 1
-			continue
-		}
-		text, from = text[:start]+Mask+text[end:], start+len(Mask)
-	}
-}
-
-func isAlphanumeric(text string, i int) bool {
-	if i < 0 || i >= len(text) {
-		return false
-	}
-	c := text[i]
-	return c >= '0' && c <= '9' || c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z'
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.index.Hide(text)
 }
 
 func (s *Secrets) scrubValue(value any) any {
 	switch value := value.(type) {
 	case string:
 		return s.Scrub(value)
+	case int64, float64:
+		if text := scalarText(value); len(text) > longestPlainNumber && s.Scrub(text) != text {
+			return Mask
+		}
 	case []any:
 		scrubbed := make([]any, len(value))
 		for i, item := range value {
@@ -174,7 +138,7 @@ func (s *Secrets) scrubValue(value any) any {
 		for key, item := range value {
 			// One short word of a key stays: ***-password beside a user named admin would only give the name away.
 			masked := s.Scrub(key)
-			if hidden := len(key) - len(masked) + len(Mask); masked == Mask || hidden > shortestFragment {
+			if hidden := len(key) - len(masked) + len(Mask); masked == Mask || hidden > longestPlainWord {
 				key = masked
 			}
 			scrubbed[key] = s.scrubValue(item)

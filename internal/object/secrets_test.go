@@ -68,10 +68,11 @@ func TestNoSpellingOfASecretGetsThrough(t *testing.T) {
 
 func TestScrub(t *testing.T) {
 	const keyLine = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASC"
-	secrets := knowing("on", "true", "hunter2", "hunter2-and-more", "BEGIN\n"+keyLine+"\nEND\n")
+	secrets := knowing("on", "true", "test", "hunter2", "hunter2-and-more", "BEGIN\n"+keyLine+"\nEND\n")
 	for text, want := range map[string]string{
 		"turned on":                     "turned on",
-		"construe true":                 "construe ***",
+		"enabled: true":                 "enabled: true",
+		"latest test":                   "latest ***",
 		"hunter2,hunter2":               "***,***",
 		"xhunter2-and-morex":            "x***x",
 		"key: |\n    " + keyLine + "\n": "key: |\n    ***\n",
@@ -125,5 +126,21 @@ func TestAnExcerptIsShort(t *testing.T) {
 	want := "+ a: " + strings.Repeat("é", 72) + "...\n+ b: \"two\\nlines\"\n+ c: \"\"\n  and 2 more"
 	if got := object.Diff(withData("ConfigMap", nil), long).Excerpt(object.RefOf(long), &object.Secrets{}); got != want {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
+	}
+}
+
+func TestPortsAndPublicNamesStayReadable(t *testing.T) {
+	var secrets object.Secrets
+	secrets.Public("storefront")
+	secrets.Learn(objectOf(t, "Secret", "stringData: {DB_PORT: '5432', user: storefront, pin: '4711'}"))
+	if got := secrets.Scrub("storefront:5432 4711"); got != "storefront:5432 ***" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestASecretNumberIsMaskedInAFieldOfAnotherObject(t *testing.T) {
+	diff := object.UnifiedDiff(nil, objectOf(t, "Widget", "spec: {pin: 48151623, port: 8080}"), knowing("48151623", "8080"))
+	if !strings.Contains(diff, "pin: '***'") || !strings.Contains(diff, "port: 8080") {
+		t.Errorf("got:\n%s", diff)
 	}
 }

@@ -9,10 +9,12 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
+
+	"github.com/driftgate/driftgate/internal/mask"
 )
 
 // Mask stands for a value that must not be shown.
-const Mask = "***"
+const Mask = mask.Text
 
 const (
 	excerptChanges = 3
