@@ -16,13 +16,16 @@ import (
 type Base struct {
 	// Dir is where Export puts files.
 	Dir string
+	// Commit is what the ref stood for.
+	Commit string
 
-	root, commit, scratch string
-	changed, deleted      []string
+	root, scratch    string
+	changed, deleted []string
 
 	exporting sync.Mutex
 	// pending are the commit's files that are not in Dir yet; nil until the first export.
-	pending []string
+	pending    []string
+	submodules []string
 }
 
 // Open compares the work tree at root with ref. Its files go in a new folder in tempDir.
@@ -33,7 +36,7 @@ func Open(ctx context.Context, root, ref, tempDir string) (*Base, error) {
 		return nil, err
 	}
 	base := &Base{root: root}
-	if base.commit, err = git.resolve(ctx, ref); err != nil {
+	if base.Commit, err = git.resolve(ctx, ref); err != nil {
 		return nil, err
 	}
 	if base.scratch, err = os.MkdirTemp(tempDir, "base-"); err != nil {
@@ -67,7 +70,8 @@ func copyIndex(from, to string) error {
 }
 
 func (b *Base) compare(ctx context.Context, git command) error {
-	fields, err := git.list(ctx, "-c", "diff.autoRefreshIndex=true", "diff", "--name-status", "--no-renames", "--no-ext-diff", "-z", b.commit, "--")
+	git.settings = []string{"diff.autoRefreshIndex=true"}
+	fields, err := git.list(ctx, "diff", "--name-status", "--no-renames", "--no-ext-diff", "--ignore-submodules=untracked", "-z", b.Commit, "--")
 	if err != nil {
 		return err
 	}
@@ -88,6 +92,11 @@ func (b *Base) compare(ctx context.Context, git command) error {
 // Changed reports whether anything at or below path differs, committed or not.
 func (b *Base) Changed(path string) bool {
 	return slices.ContainsFunc(b.changed, func(changed string) bool { return overlap(changed, path) })
+}
+
+// Changes lists the files that differ, the added and the deleted ones too.
+func (b *Base) Changes() []string {
+	return b.changed
 }
 
 // Deleted lists the files that only the base has.

@@ -14,16 +14,15 @@ import (
 func (b *Base) Export(ctx context.Context, paths ...string) error {
 	b.exporting.Lock()
 	defer b.exporting.Unlock()
-	git := command{root: b.root, index: filepath.Join(b.scratch, "base-index")}
+	git := command{
+		root: b.root, index: filepath.Join(b.scratch, "base-index"),
+		// A sparse checkout must not hide any of the commit's files.
+		settings: []string{"core.sparseCheckout=false", "index.sparse=false"},
+	}
 	if b.pending == nil {
-		if _, err := git.run(ctx, whole("read-tree", "--no-recurse-submodules", b.commit)...); err != nil {
+		if err := b.readTree(ctx, git); err != nil {
 			return err
 		}
-		files, err := git.list(ctx, whole("ls-files", "-z")...)
-		if err != nil {
-			return err
-		}
-		b.pending = files
 	}
 	for len(paths) > 0 {
 		wanted, rest := partition(b.pending, paths)
@@ -31,17 +30,44 @@ func (b *Base) Export(ctx context.Context, paths ...string) error {
 			break
 		}
 		git.input = []byte(strings.Join(wanted, "\x00") + "\x00")
-		if _, err := git.run(ctx, whole("checkout-index", "--force", "--prefix="+b.Dir+"/", "-z", "--stdin")...); err != nil {
+		if _, err := git.run(ctx, "checkout-index", "--force", "--prefix="+b.Dir+"/", "-z", "--stdin"); err != nil {
 			return err
+		}
+		// Before 2.30, git reports success for a file whose contents it could not get.
+		for _, file := range wanted {
+			if _, err := os.Lstat(filepath.Join(b.Dir, file)); err != nil {
+				return &Error{Subcommand: "checkout-index", Cause: "it left out " + file}
+			}
 		}
 		b.pending, paths = rest, b.linkTargets(wanted)
 	}
 	return nil
 }
 
-// whole makes a command see the commit's every file, in a sparse checkout too.
-func whole(args ...string) []string {
-	return append([]string{"-c", "core.sparseCheckout=false", "-c", "index.sparse=false"}, args...)
+func (b *Base) readTree(ctx context.Context, git command) error {
+	if _, err := git.run(ctx, "read-tree", "--no-recurse-submodules", b.Commit); err != nil {
+		return err
+	}
+	entries, err := git.list(ctx, "ls-files", "--stage", "-z")
+	if err != nil {
+		return err
+	}
+	b.pending = []string{}
+	for _, entry := range entries {
+		_, file, _ := strings.Cut(entry, "\t")
+		b.pending = append(b.pending, file)
+		if strings.HasPrefix(entry, "160000 ") {
+			b.submodules = append(b.submodules, file)
+		}
+	}
+	return nil
+}
+
+// InSubmodule reports whether an exported path lies in a submodule, whose files the commit does not hold.
+func (b *Base) InSubmodule(path string) bool {
+	b.exporting.Lock()
+	defer b.exporting.Unlock()
+	return slices.ContainsFunc(b.submodules, func(dir string) bool { return strings.HasPrefix(path+"/", dir+"/") })
 }
 
 func partition(files, paths []string) (wanted, rest []string) {
