@@ -19,6 +19,8 @@ const FileName = ".driftgate.yaml"
 type Config struct {
 	// Dir is the absolute path of the folder that holds the file.
 	Dir string `json:"-"`
+	// File is the absolute path of the file; empty when there is none.
+	File string `json:"-"`
 	// Version is that of the file's format; 0 when the file does not say.
 	Version       int            `json:"version"`
 	Reconcilers   []string       `json:"reconcilers"`

@@ -26,7 +26,8 @@ func Load(path string) (Config, error) {
 	if err != nil {
 		return Config{}, err
 	}
-	c.Dir, err = filepath.Abs(filepath.Dir(path))
+	c.File, err = filepath.Abs(path)
+	c.Dir = filepath.Dir(c.File)
 	return c, err
 }
 

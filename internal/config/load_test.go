@@ -22,7 +22,8 @@ func manualExample(t testing.TB) string {
 func TestHowAFileWasSavedDoesNotMatter(t *testing.T) {
 	clean, file := manualExample(t), filepath.Join(t.TempDir(), ".driftgate.yml")
 	want, err := parse("f", []byte(clean))
-	if want.Dir = filepath.Dir(file); err != nil || want.Rules["leftovers"] != "off" || string(want.Edits[0].Patch[0].Value) != "5" {
+	want.Dir, want.File = filepath.Dir(file), file
+	if err != nil || want.Rules["leftovers"] != "off" || string(want.Edits[0].Patch[0].Value) != "5" {
 		t.Fatalf("got %+v, %v", want, err)
 	}
 	for _, text := range []string{strings.ReplaceAll(clean, "\n", "\r\n"), "\ufeff" + clean, "#\ta\ttab\n" + clean, "---\n---\n" + clean + "---\n"} {

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"reflect"
 	"slices"
 
+	"github.com/driftgate/driftgate/internal/config"
 	"github.com/driftgate/driftgate/internal/git"
 	"github.com/driftgate/driftgate/internal/result"
 	"github.com/driftgate/driftgate/internal/source/charts"
@@ -19,6 +21,31 @@ type base struct {
 	tree  *baseTree
 	// missing says why a base that was asked for cannot exist.
 	missing string
+}
+
+// openBases comes before any search, because what one base says of the config holds for every scope.
+func (f *finder) openBases(ctx context.Context, scopes []*scope) error {
+	for _, s := range scopes {
+		var err error
+		if s.base, err = f.openBase(ctx, s); err != nil {
+			return err
+		}
+		tree := s.base.tree
+		if tree == nil {
+			continue
+		}
+		if tree.config, err = tree.readConfig(ctx, f.Config, f.cwd); err != nil {
+			return err
+		}
+		if f.found.BaseConfig == nil {
+			f.found.BaseConfig, f.found.BaseCommit = &tree.config.Config, tree.commit
+		}
+		if tree.config.changed && !f.All {
+			f.All = true
+			f.note("The config changed, so what did not change is checked too.")
+		}
+	}
+	return nil
 }
 
 func (f *finder) openBase(ctx context.Context, s *scope) (base, error) {
@@ -45,7 +72,7 @@ func (f *finder) openGitBase(ctx context.Context, root string) (*baseTree, error
 		if err != nil {
 			return nil, err
 		}
-		f.gitBases[root] = &baseTree{history: commit, head: root, dir: commit.Dir, root: commit.Dir}
+		f.gitBases[root] = &baseTree{history: commit, commit: commit.Commit, head: root, dir: commit.Dir, root: commit.Dir}
 	}
 	return f.gitBases[root], nil
 }
@@ -98,9 +125,13 @@ func (b base) chartChanged(where location) bool {
 	return b.tree == nil || !where.isRemote() && b.tree.chartChanged(where.root, where.path, map[string]bool{})
 }
 
-// variantChanged looks at what a target has besides its chart.
-func (b base) variantChanged(ctx context.Context, f *finder, v variant) bool {
-	return b.filesChanged(v.files) || v.configured != nil && b.tree != nil && b.tree.configChanged(ctx, f, *v.configured)
+// targetChanged reports whether the base's config lacks this target, or has it otherwise.
+func (b base) targetChanged(now *config.Target) bool {
+	if now == nil || b.tree == nil {
+		return false
+	}
+	before, found := b.tree.config.target(now)
+	return !found || !reflect.DeepEqual(before, *now)
 }
 
 func (b base) filesChanged(files []valuesFile) bool {

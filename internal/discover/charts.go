@@ -50,7 +50,7 @@ func (f *finder) chartCandidates(ctx context.Context, s *scope, where location) 
 	for i, v := range variants {
 		c := candidate{stem: v.stem, variant: v.suffix, path: where.String(), folder: where.path, explicit: s.isOneChart()}
 		c.key = c.path + "\x00" + c.name()
-		c.changed = chartChanged || s.base.variantChanged(ctx, f, v)
+		c.changed = chartChanged || s.base.filesChanged(v.files) || s.base.targetChanged(v.configured)
 		c.replay = []string{c.path}
 		if v.configured != nil && !c.explicit {
 			c.replay = []string{s.typed}

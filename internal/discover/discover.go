@@ -45,6 +45,11 @@ type Found struct {
 	Skipped []Skipped
 	// Commit is the checkout's HEAD; empty outside git.
 	Commit string
+	// BaseCommit is the commit that the base stood for; empty unless it is a git ref.
+	BaseCommit string
+	// BaseConfig is the base's own config: nil unless the base is a git ref or a copy of the folder,
+	// and empty if the base had none that can be read.
+	BaseConfig *config.Config
 }
 
 // Skipped is something that was found and cannot be checked, such as a library chart.
@@ -105,6 +110,9 @@ func Find(ctx context.Context, options Options) (Found, error) {
 		return Found{}, err
 	}
 	f.store = charts.New(charts.Options{TempDir: f.TempDir, Mirrors: f.Config.Mirrors, Aliases: repositoryAliases(scopes)})
+	if err := f.openBases(ctx, scopes); err != nil {
+		return Found{}, fmt.Errorf("cannot read the base %s: %w", charts.Redact(f.Base), err)
+	}
 	var candidates []candidate
 	for _, scope := range scopes {
 		inScope, err := f.search(ctx, scope)
@@ -133,6 +141,9 @@ func newFinder(options Options) (*finder, error) {
 	f.Config.Dir, configErr = realPath(f.Config.Dir)
 	if err := cmp.Or(cwdErr, tempErr, configErr); err != nil {
 		return nil, err
+	}
+	if f.Config.File != "" {
+		f.Config.File = filepath.Join(f.Config.Dir, filepath.Base(f.Config.File))
 	}
 	if len(f.Paths) == 0 {
 		f.Paths = []string{"."}

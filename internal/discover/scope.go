@@ -80,10 +80,6 @@ func (f *finder) rootOf(path string) string {
 }
 
 func (f *finder) search(ctx context.Context, s *scope) ([]candidate, error) {
-	var err error
-	if s.base, err = f.openBase(ctx, s); err != nil {
-		return nil, fmt.Errorf("cannot read the base %s: %w", charts.Redact(f.Base), err)
-	}
 	if s.isOneChart() {
 		return f.chartCandidates(ctx, s, s.location)
 	}

@@ -5,12 +5,9 @@ import (
 	"io/fs"
 	"path"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
-	"sync"
 
-	"github.com/driftgate/driftgate/internal/config"
 	"github.com/driftgate/driftgate/internal/source/charts"
 	"github.com/driftgate/driftgate/internal/unit"
 )
@@ -28,9 +25,9 @@ type history interface {
 type baseTree struct {
 	history
 	head, dir, root string
-
-	readConfig sync.Once
-	config     config.Config
+	// commit is empty for a copy of a folder.
+	commit string
+	config baseConfig
 }
 
 func (t *baseTree) changed(path string) bool {
@@ -77,8 +74,8 @@ func (t *baseTree) earlier(ctx context.Context, path string) (string, error) {
 
 func (t *baseTree) release(ctx context.Context, f *finder, v variant, chartName string) (unit.Release, error) {
 	r := v.recipe
-	if before, found := t.configuredBefore(ctx, f, v.configured); found {
-		r = f.withFlags(configuredRecipe(f.Config.Dir, f.configRoot(), before))
+	if before, found := t.config.target(v.configured); found {
+		r = f.withFlags(configuredRecipe(t.config.Dir, f.configRoot(), before))
 	} else if r.chart.isRemote() {
 		return unit.Release{}, errNewChart
 	}
@@ -182,30 +179,4 @@ func (f *finder) noteDeletedCharts(ctx context.Context, s *scope, folders []stri
 		folders = append(slices.Clip(folders), folder)
 	}
 	f.noteList("Deleted, so not checked", gone)
-}
-
-// configuredBefore finds a target in the base's own config, which may name another version or other values.
-func (t *baseTree) configuredBefore(ctx context.Context, f *finder, now *config.Target) (config.Target, bool) {
-	if now == nil {
-		return config.Target{}, false
-	}
-	t.readConfig.Do(func() {
-		for _, name := range []string{config.FileName, ".driftgate.yml"} {
-			if file, err := t.earlier(ctx, filepath.Join(f.Config.Dir, name)); err == nil && exists(file) {
-				t.config, _ = config.Load(file) // A broken config had no targets.
-				return
-			}
-		}
-	})
-	for _, before := range t.config.Targets {
-		if before.Name == now.Name && (now.Name != "" || before.Chart == now.Chart) {
-			return before, true
-		}
-	}
-	return config.Target{}, false
-}
-
-func (t *baseTree) configChanged(ctx context.Context, f *finder, now config.Target) bool {
-	before, found := t.configuredBefore(ctx, f, &now)
-	return !found || !reflect.DeepEqual(before, now)
 }

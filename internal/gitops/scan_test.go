@@ -99,7 +99,7 @@ func TestFixturesAndPaths(t *testing.T) {
 web-staging: staging/web web argocd {"greeting":"hello from staging"}
 `,
 	} {
-		if got := describe(scan(t, "../../../fixtures/gitops", path)); got != want {
+		if got := describe(scan(t, "../../fixtures/gitops", path)); got != want {
 			t.Errorf("%s gives\n%s", path, got)
 		}
 	}

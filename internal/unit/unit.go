@@ -44,12 +44,16 @@ type Target struct {
 	Deployed bool
 	// ExampleValues says that the values are the chart's own ci/ file, which stands for users who keep their values when they upgrade.
 	ExampleValues bool
+	// UpgradeOnly says that of all checks only the upgrade is to run: another target covers the rest, or these values are only the base's.
+	UpgradeOnly bool
 	// ThirdParty is a chart from another repository behind a HelmRelease or an Application.
 	ThirdParty bool
 	// Bump says whether a changed chart needs a higher version.
 	Bump BumpPolicy
 	// Published is set when this very version is already published with other contents.
 	Published bool
+	// PublishedDiffers names the files and subcharts in which it differs.
+	PublishedDiffers []string
 	// ReplayArgs follow "driftgate" to check this target again, reconciler and checks aside.
 	ReplayArgs []string
 	// Notes are shown in every report, such as values that could not be known.
@@ -76,9 +80,10 @@ type Release struct {
 	// Set is applied over Values. It stays text because --set makes integers, which JSON would turn to floats.
 	Set Overrides
 	// Borrowed is set for a base that takes values which it never had: a file that only the head has, or the command line's.
-	// OwnValues are then the rest, in the form of Values.
+	// OwnValues are then the rest, in the form of Values, and OwnSet is Set without the command line's.
 	Borrowed  bool
 	OwnValues json.RawMessage `json:",omitempty"`
+	OwnSet    Overrides
 	// ValuesUnknown is set when some values could not be read, as with SOPS.
 	ValuesUnknown bool
 	// Secrets are the values that came from Secrets, to be masked wherever the chart puts them.
