@@ -75,6 +75,7 @@ func (box *Sandbox) Clear(ctx context.Context) error {
 		box.track(item, func(e *entry) { e.pinned = false })
 	}
 	box.podBans.Clear()
+	box.podWatch.refusals.Clear()
 	return box.Reset(ctx)
 }
 

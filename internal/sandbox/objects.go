@@ -138,6 +138,7 @@ func (box *Sandbox) Snapshot(ctx context.Context, manifests []object.Manifest) (
 		if live == nil {
 			return err
 		}
+		hideControllers(live, manifest.Unstructured)
 		mu.Lock()
 		set[manifest.Ref()] = live
 		mu.Unlock()

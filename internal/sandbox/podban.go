@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/driftgate/driftgate/internal/object"
+	"github.com/driftgate/driftgate/internal/pod"
 )
 
 const podBan = `
@@ -60,7 +61,7 @@ func (box *Sandbox) banPods(ctx context.Context, manifests []object.Manifest) er
 	if _, done := box.podBans.LoadOrStore(name, true); done || list == "" {
 		return nil
 	}
-	ours := "has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, [" + list + "].exists(p, (request.namespace + '/' + o.kind + '/' + o.name).matches(p)))"
+	ours := "has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, o.uid != '" + string(pod.OwnerUID) + "' && [" + list + "].exists(p, (request.namespace + '/' + o.kind + '/' + o.name).matches(p)))"
 	ban, err := object.Parse(fmt.Sprintf(podBan, name, ours), "the policy that keeps pods from running")
 	if err != nil {
 		return err

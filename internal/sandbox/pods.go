@@ -18,13 +18,16 @@ import (
 	"github.com/driftgate/driftgate/internal/object"
 )
 
-// AwaitHook returns when a hook Job or Pod has finished. Where pods are simulated, it marks it so.
+// AwaitHook returns when a hook Job or Pod has finished. Where pods are simulated, it marks it so if its pod could start.
 func (box *Sandbox) AwaitHook(ctx context.Context, hook *unstructured.Unstructured) error {
 	ref := object.RefOf(hook)
 	if ref.GroupKind != object.JobKind && ref.GroupKind != object.PodKind {
 		return nil
 	}
 	if !box.RealPods() {
+		if err := box.startHook(ctx, hook); err != nil {
+			return err
+		}
 		return retry.RetryOnConflict(retry.DefaultBackoff, func() error { return box.markFinished(ctx, hook) })
 	}
 	finished, err := Poll(ctx, box.timeout(), func() (bool, error) {

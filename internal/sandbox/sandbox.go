@@ -59,6 +59,7 @@ type Sandbox struct {
 
 	inventory inventory
 	journal   journal
+	podWatch  podWatch
 	services  services
 	stubs     sync.Map
 	podBans   sync.Map

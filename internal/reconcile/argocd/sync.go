@@ -90,7 +90,7 @@ func (r *Reconciler) runPhase(ctx context.Context, manifests []object.Manifest, 
 		}
 		if followed || i < len(groups)-1 {
 			steady := slices.DeleteFunc(object.Objects(group), isHook)
-			if err := r.sandbox.AwaitReady(ctx, steady); err != nil {
+			if err := r.sandbox.AwaitHealthy(ctx, steady); err != nil {
 				return err
 			}
 		}

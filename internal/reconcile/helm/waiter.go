@@ -39,7 +39,7 @@ func (w waiter[List]) Wait(resources List, _ time.Duration) error {
 	if err := w.sandbox.AwaitCRDs(w.ctx, objectsOf(resources)); err != nil || !w.ready {
 		return err
 	}
-	return w.sandbox.AwaitReady(w.ctx, objectsOf(resources))
+	return w.sandbox.AwaitHealthy(w.ctx, objectsOf(resources))
 }
 
 func (w waiter[List]) WaitWithJobs(resources List, limit time.Duration) error {
