@@ -1,0 +1,19 @@
+# Each rule, and the check that it belongs to.
+install-fails: install
+never-in-sync: install
+drift-stuck: drift
+drift-survives: drift
+autoscaler-fight: drift
+finalizer-lost: drift
+unstable-render: rollout
+version-rollout: rollout
+version-breaks-upgrade: rollout
+unrelated-rollout: rollout
+leftovers: uninstall
+uninstall-hangs: uninstall
+upgrade-fails: upgrade
+upgrade-diverges: upgrade
+upgrade-deletes-data: upgrade
+missed-rollout: upgrade
+replicas-reset: upgrade
+version-not-bumped: version
