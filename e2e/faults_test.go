@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"syscall"
 	"testing"
@@ -91,8 +92,9 @@ func TestADeadChildIsNoVerdict(t *testing.T) {
 			must(t, syscall.Kill(c.awaitChild(role), syscall.SIGKILL))
 			target := c.finish(couldNotRun).result().Targets[0]
 			wantFindings(t, target)
-			for _, trial := range target.Trials {
-				wantEqual(t, trial.Edit, trial.Verdict, result.Converged)
+			wantEqual(t, "the trials of a check that did not end", target.Trials, nil)
+			if !slices.ContainsFunc(target.NotChecked, func(n result.NotChecked) bool { return n.Blocking && n.Reason != "" }) {
+				t.Errorf("nothing says why the run is incomplete: %+v", target.NotChecked)
 			}
 		})
 	}

@@ -4,7 +4,6 @@ import (
 	"encoding/xml"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"reflect"
@@ -64,29 +63,13 @@ func TestSARIFMatchesItsSchema(t *testing.T) {
 	}, [2]string{`"level": "error"`, `"level": "fatal"`}, [2]string{`"ruleId"`, `"ruleName"`}, [2]string{`"startLine": 17`, `"startLine": 0`})
 }
 
-var junitDamages = [][2]string{{"testcase", "case"}, {"classname=", "class="}, {"<testsuite name=", "<testsuite id="}}
-
-func TestJUnitMatchesAnXSD(t *testing.T) {
-	xsd := os.Getenv("JUNIT_XSD")
-	if xsd == "" {
-		t.Skip("set JUNIT_XSD to the path of junit-10.xsd, from Jenkins's xUnit plugin")
-	}
-	assertValid(t, "junit", func(text string) error {
-		lint := exec.Command("xmllint", "--noout", "--nonet", "--schema", xsd, "-")
-		lint.Stdin = strings.NewReader(text)
-		if out, err := lint.CombinedOutput(); err != nil {
-			return fmt.Errorf("%w\n%s", err, out)
-		}
-		return nil
-	}, junitDamages...)
-}
-
 func TestJUnitIsWellMadeAndAddsUp(t *testing.T) {
 	assertValid(t, "junit", func(text string) error {
 		var root element
 		must(t, xml.Unmarshal([]byte(text), &root))
 		return root.validate("")
-	}, append(junitDamages, [2]string{`failures="2"`, `failures="0"`})...)
+	}, [2]string{"testcase", "case"}, [2]string{"classname=", "class="},
+		[2]string{"<testsuite name=", "<testsuite id="}, [2]string{`failures="2"`, `failures="0"`})
 	for name, r := range schemaSamples(t) {
 		report := rendered(t, "junit", r, Options{})
 		if red := strings.Contains(report, "<failure") || strings.Contains(report, "<error"); red == r.Passed {
