@@ -2,7 +2,6 @@ package reference
 
 import (
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -32,8 +31,8 @@ func (w *world) selected(namespace string, selector labels.Selector) (Link, []fu
 	}
 	if len(picked) > 0 {
 		link.Outcome = Resolves
-	} else if strings.HasPrefix(namespace, "kube-") && !slices.ContainsFunc(w.pods, func(p futurePod) bool { return p.namespace == namespace }) {
-		link.Outcome = Outside // Monitoring charts select the control plane's pods.
+	} else if !slices.ContainsFunc(w.pods, func(p futurePod) bool { return p.own && (p.namespace == namespace || selector.Matches(p.labels)) }) {
+		link.Outcome = Outside // The release has no pod that it could have meant.
 	}
 	return link, picked
 }

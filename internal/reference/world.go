@@ -24,6 +24,8 @@ type world struct {
 type futurePod struct {
 	namespace string
 	labels    labels.Set
+	// own says that it comes from a workload of the release.
+	own bool
 	// ports are the named ones. With morePorts, an injector or an operator adds some that cannot be known.
 	ports     []string
 	morePorts bool
@@ -43,7 +45,9 @@ func newWorld(release, around object.Set) *world {
 		}
 		for n := range count {
 			if made := pod.Nth(obj, n); made != nil {
-				w.pods = append(w.pods, foresee(made, !slices.Contains(pod.Kinds, ref.GroupKind)))
+				p := foresee(made, !slices.Contains(pod.Kinds, ref.GroupKind))
+				p.own = release[ref] != nil
+				w.pods = append(w.pods, p)
 			}
 		}
 		if strings.Contains(ref.Group, ".") && !strings.HasSuffix(ref.Group, ".k8s.io") {
