@@ -132,7 +132,7 @@ func markdownParagraphs(paragraphs []paragraph) string {
 }
 
 func (m markdownReport) upgradeBlock(u upgrade) string {
-	return join("\n\n", sentence(u.title), m.bullets(collect(u.restarts, func(r string) string { return "Restarts " + r })))
+	return join("\n\n", sentence(u.title), m.bullets(append(collect(u.restarts, func(r string) string { return "Restarts " + r }), u.services...)))
 }
 
 func (m markdownReport) diffs(u upgrade) []string {

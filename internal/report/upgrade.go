@@ -15,6 +15,8 @@ type upgrade struct {
 	// target is empty when the run has only one.
 	target   string
 	restarts []string
+	// services are the Services and ports that clients can no longer reach as before.
+	services []string
 	objects  []objectDiff
 	// versionOnly lists the objects in which nothing but a version label moved.
 	versionOnly string
@@ -46,13 +48,13 @@ func agreed[T, U any](changes []result.Change, of func(result.Change) []T, word 
 func (s summary) upgrades() []upgrade {
 	upgraded := where(s.Targets, func(t result.Target) bool { return len(t.Changes) > 0 })
 	return collect(groupBy(upgraded, func(t result.Target) string {
-		return key(t.Path, t.Chart, t.BaseVersion, t.Version, tallyObjects(t), key(s.restarts(t)...))
+		return key(t.Path, t.Chart, t.BaseVersion, t.Version, tallyObjects(t), key(s.restarts(t)...), key(services(t)...))
 	}), s.upgrade)
 }
 
 func (s summary) upgrade(alike []result.Target) upgrade {
 	first := alike[0]
-	u := upgrade{target: s.targetName(&first), restarts: s.restarts(first)}
+	u := upgrade{target: s.targetName(&first), restarts: s.restarts(first), services: services(first)}
 	var objects []objectDiff
 	var versionOnly []string
 	for _, t := range alike {
@@ -90,6 +92,19 @@ func changedObjects(c result.Change) []result.ObjectChange { return c.Objects }
 func (s summary) restarts(t result.Target) []string {
 	return agreed(t.Changes, func(c result.Change) []result.Restart { return c.Restarts }, func(r result.Restart, under string) string {
 		return join(" because of ", join(" ", r.Object, under), s.fields(r.Fields))
+	})
+}
+
+func services(t result.Target) []string {
+	return agreed(t.Changes, func(c result.Change) []result.ServiceChange { return c.Services }, func(c result.ServiceChange, under string) string {
+		what, fate := c.Object, "is removed"
+		if c.Port != "" {
+			what += " port " + c.Port
+		}
+		if c.Successor != "" {
+			fate = "becomes " + c.Successor
+		}
+		return join(" ", what, fate, under)
 	})
 }
 

@@ -113,6 +113,18 @@ type Change struct {
 	// VersionOnly lists objects in which only the version in their own labels or annotations changed.
 	VersionOnly []string  `json:"versionOnly,omitempty"`
 	Restarts    []Restart `json:"restarts,omitempty"`
+	// Services are those that the upgrade renames or removes, or takes a port from. Others may depend on them.
+	Services []ServiceChange `json:"services,omitempty"`
+}
+
+// ServiceChange is a Service, or a port of one, that an upgrade renames or removes.
+type ServiceChange struct {
+	Object    string `json:"object"`
+	Namespace string `json:"namespace,omitempty"`
+	// Port is empty if the whole Service goes.
+	Port string `json:"port,omitempty"`
+	// Successor is the Service's new name, or the port's new name and number; empty if it is removed.
+	Successor string `json:"successor,omitempty"`
 }
 
 // Action is what happened to an object in an upgrade.
