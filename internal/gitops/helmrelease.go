@@ -38,7 +38,7 @@ func (c *cluster) resolveHelmRelease(r *release) error {
 	}
 	hr.Namespace = r.effectiveNamespace()
 	r.Unknown = slices.Clone(r.unknown)
-	r.Release = unit.Release{Name: shorten(hr.GetReleaseName()), Namespace: hr.GetReleaseNamespace(), Flux: fluxSettings(hr)}
+	r.Release = unit.Release{Name: shorten(hr.GetReleaseName()), Namespace: hr.GetReleaseNamespace(), Flux: fluxSettings(hr, c.controllerFlags())}
 	source, err := c.resolveChart(r, hr)
 	if err != nil {
 		return err
@@ -65,16 +65,21 @@ func shorten(name string) string {
 	return fmt.Sprintf("%s-%.*x", name[:limit-digits-1], digits/2, sha256.Sum256([]byte(name)))
 }
 
-func fluxSettings(hr *helmv2.HelmRelease) unit.FluxSettings {
+func fluxSettings(hr *helmv2.HelmRelease, flags string) unit.FluxSettings {
 	s := unit.FluxSettings{
 		Name: hr.Name, Namespace: hr.Namespace, StorageNamespace: hr.GetStorageNamespace(),
 		Ignore: hr.GetDriftDetection().Ignore, PostRenderers: hr.Spec.PostRenderers, CommonMetadata: hr.Spec.CommonMetadata,
-		Install: hr.GetInstall(), Upgrade: hr.GetUpgrade(), Uninstall: hr.GetUninstall(),
+		Install: hr.GetInstall(), Upgrade: hr.GetUpgrade(), Rollback: hr.GetRollback(), Uninstall: hr.GetUninstall(),
+		PostRenderStrategy: hr.Spec.PostRenderStrategy,
+	}
+	if helm3DefaultsGate.MatchString(flags) {
+		s.Install.ServerSideApply = cmp.Or(s.Install.ServerSideApply, new(false))
+		s.PostRenderStrategy = cmp.Or(s.PostRenderStrategy, helmv2.PostRenderStrategyNoHooks)
 	}
 	// How long Flux waits and how often it retries does not change what it installs.
 	s.Install.Timeout, s.Install.Strategy, s.Install.Remediation = nil, nil, nil
 	s.Upgrade.Timeout, s.Upgrade.Strategy, s.Upgrade.Remediation = nil, nil, nil
-	s.Uninstall.Timeout = nil
+	s.Rollback.Timeout, s.Uninstall.Timeout = nil, nil
 	return s
 }
 
@@ -96,7 +101,7 @@ func fluxSpec(hr *helmv2.HelmRelease, source spec.Source, flags string) (string,
 		source = spec.SourceHelm
 	}
 	options = append(options, "source="+string(source))
-	if !upgradesServerSide(hr, !helm3DefaultsGate.MatchString(flags)) {
+	if neverServerSide(fluxSettings(hr, flags)) {
 		options = append(options, "server-side=false")
 	}
 	if hr.GetUpgrade().Force {
@@ -110,11 +115,10 @@ func fluxSpec(hr *helmv2.HelmRelease, source spec.Source, flags string) (string,
 	return string(spec.Flux) + ":" + strings.Join(options, ","), nil
 }
 
-func upgradesServerSide(hr *helmv2.HelmRelease, byDefault bool) bool {
-	if mode := hr.GetUpgrade().ServerSideApply; mode != "" && mode != helmv2.ServerSideApplyAuto {
-		return mode == helmv2.ServerSideApplyEnabled
-	}
-	return *cmp.Or(hr.GetInstall().ServerSideApply, &byDefault)
+// neverServerSide is false for an upgrade left at auto, which keeps to the method of the release that it finds.
+func neverServerSide(s unit.FluxSettings) bool {
+	return s.Install.ServerSideApply != nil && !*s.Install.ServerSideApply &&
+		s.Upgrade.ServerSideApply == helmv2.ServerSideApplyDisabled && s.Rollback.ServerSideApply != helmv2.ServerSideApplyEnabled
 }
 
 // controllerFlags is the text that holds helm-controller's flags: its Deployment, the FluxInstance

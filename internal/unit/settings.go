@@ -13,11 +13,14 @@ type FluxSettings struct {
 	StorageNamespace string
 	Ignore           []helmv2.IgnoreRule
 	PostRenderers    []helmv2.PostRenderer
-	CommonMetadata   *helmv2.CommonMetadata
-	// Install, Upgrade and Uninstall give the hook, CRD, validation and ownership options.
-	// Server-side apply and force are in the SPEC.
+	// PostRenderStrategy says whether hooks are post-rendered; empty for Helm 4's default, with them.
+	PostRenderStrategy helmv2.PostRenderStrategy
+	CommonMetadata     *helmv2.CommonMetadata
+	// These give each action's apply method and its hook, CRD, validation and ownership options.
+	// The upgrade's force is in the SPEC, and the SPEC's server-side=false overrides every apply method.
 	Install   helmv2.Install
 	Upgrade   helmv2.Upgrade
+	Rollback  helmv2.Rollback
 	Uninstall helmv2.Uninstall
 }
 
@@ -28,7 +31,9 @@ type ArgoSettings struct {
 	Name              string
 	IgnoreDifferences []IgnoreDifference
 	// SyncOptions are the Application's other options, such as "Validate=false".
-	SyncOptions          []string
+	SyncOptions []string
+	// MigrationManager is the field manager whose fields a server-side apply takes over; empty for kubectl's.
+	MigrationManager     string
 	SkipCRDs             bool
 	SkipSchemaValidation bool
 	// NoSelfHeal leaves drift until the next sync; NoPrune leaves objects that the chart dropped.

@@ -104,7 +104,7 @@ func (r *Reconciler) overrideManagers(ctx context.Context, desired *unstructured
 
 func (r *Reconciler) ignoreRules() jsondiff.IgnoreRules {
 	var rules jsondiff.IgnoreRules
-	for _, rule := range r.ignore {
+	for _, rule := range r.Input().Flux.Ignore {
 		converted := jsondiff.IgnoreRule{Paths: rule.Paths}
 		if t := rule.Target; t != nil {
 			converted.Selector = &jsondiff.Selector{

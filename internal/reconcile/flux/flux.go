@@ -4,10 +4,7 @@ package flux
 import (
 	"cmp"
 	"context"
-	"fmt"
 
-	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/driftgate/driftgate/internal/object"
@@ -22,11 +19,6 @@ import (
 
 const manager = "helm-controller"
 
-var controller = &helm.Controller{
-	Manager:    manager,
-	PostRender: func(in render.Input, manifests []byte) ([]byte, error) { return postrender.Flux(named(in), manifests) },
-}
-
 // named returns the release's settings, with a HelmRelease named after the release if there is none.
 func named(in render.Input) unit.FluxSettings {
 	settings := in.Flux
@@ -37,10 +29,10 @@ func named(in render.Input) unit.FluxSettings {
 // Reconciler is helm-controller with one HelmRelease.
 type Reconciler struct {
 	*helm.Reconciler
-	sandbox *sandbox.Sandbox
-	spec    spec.Spec
-	client  client.Client
-	ignore  []helmv2.IgnoreRule
+	sandbox    *sandbox.Sandbox
+	spec       spec.Spec
+	client     client.Client
+	controller *helm.Controller
 }
 
 // New returns helm-controller with the options of a SPEC.
@@ -54,69 +46,14 @@ func New(box *sandbox.Sandbox, s spec.Spec) (*Reconciler, error) {
 	if err != nil {
 		return nil, err
 	}
-	options := helm.Options{Controller: controller, ForceConflicts: true, ClientSide: s.ClientSide, Replace: s.Replace}
-	return &Reconciler{Reconciler: helm.V4(box, options), sandbox: box, spec: s, client: c}, nil
+	r := &Reconciler{sandbox: box, spec: s, client: c}
+	r.controller = &helm.Controller{Manager: manager, PostRender: postRender, ApplyCRDs: r.applyCRDs}
+	r.Reconciler = helm.V4(box, helm.Options{Controller: r.controller, ClientSide: s.ClientSide, Replace: s.Replace})
+	return r, nil
 }
 
-// Install implements reconcile.Reconciler.
-func (r *Reconciler) Install(ctx context.Context, in render.Input) error {
-	policy := in.Flux.Install.CRDs
-	if policy == "" && in.Flux.Install.SkipCRDs { //nolint:staticcheck // HelmReleases still use it.
-		policy = helmv2.Skip
-	}
-	return r.release(ctx, in, policy, r.Reconciler.Install)
-}
-
-// Upgrade implements reconcile.Reconciler.
-func (r *Reconciler) Upgrade(ctx context.Context, in render.Input) error {
-	return r.release(ctx, in, in.Flux.Upgrade.CRDs, r.Reconciler.Upgrade)
-}
-
-func (r *Reconciler) release(ctx context.Context, in render.Input, policy helmv2.CRDsPolicy, action func(context.Context, render.Input) error) error {
-	r.ignore = in.Flux.Ignore
-	if policy != helmv2.Skip {
-		if err := r.applyCRDs(ctx, in, policy); err != nil {
-			return err
-		}
-	}
-	return action(ctx, in)
-}
-
-// applyCRDs sends crds/, which helm-controller does itself, and on upgrades too. It drops other kinds.
-func (r *Reconciler) applyCRDs(ctx context.Context, in render.Input, policy helmv2.CRDsPolicy) error {
-	manifests, err := in.CRDs()
-	if err != nil {
-		return err
-	}
-	settings := named(in)
-	for _, crd := range manifests {
-		if crd.Ref().GroupKind != object.CRDKind {
-			continue
-		}
-		crd.SetNamespace("")
-		object.SetMetadata(crd.Unstructured, "labels", helmv2.GroupVersion.Group+"/name", settings.Name)
-		object.SetMetadata(crd.Unstructured, "labels", helmv2.GroupVersion.Group+"/namespace", settings.Namespace)
-		if err := r.sendCRD(ctx, crd, policy); err != nil {
-			return fmt.Errorf("failed to apply CustomResourceDefinition %s: %w", crd.GetName(), err)
-		}
-	}
-	return r.sandbox.AwaitCRDs(ctx, object.Objects(manifests))
-}
-
-func (r *Reconciler) sendCRD(ctx context.Context, crd object.Manifest, policy helmv2.CRDsPolicy) error {
-	if !r.spec.ClientSide {
-		return r.client.Apply(ctx, client.ApplyConfigurationFromUnstructured(crd.Unstructured), client.FieldOwner(manager), client.ForceOwnership)
-	}
-	err := r.client.Create(ctx, crd.DeepCopy())
-	if !apierrors.IsAlreadyExists(err) {
-		return err
-	}
-	live, err := r.sandbox.Get(ctx, crd.Unstructured)
-	if live == nil || policy != helmv2.CreateReplace {
-		return err
-	}
-	crd.SetResourceVersion(live.GetResourceVersion())
-	return r.client.Update(ctx, crd.Unstructured)
+func postRender(in render.Input, manifests []byte) ([]byte, error) {
+	return postrender.Flux(named(in), manifests)
 }
 
 // Correct is drift detection and correction or, where that is off, the next upgrade.
@@ -147,10 +84,10 @@ func (r *Reconciler) Remedies(_ object.Ref, editor string) []reconcile.Remedy {
 	}, {
 		Setting:  "a Helm upgrade: change a value or the chart version",
 		TradeOff: "it is not automatic: someone has to notice the drift and start the upgrade",
-		Correct:  upgradeWith(helm.Options{Controller: controller, ClientSide: r.spec.ClientSide}),
+		Correct:  upgradeWith(helm.Options{Controller: r.controller, ClientSide: r.spec.ClientSide}),
 	}, {
 		Setting:  "an upgrade with spec.upgrade.serverSideApply: disabled and force: true",
 		TradeOff: reconcile.ReplaceTradeOff,
-		Correct:  upgradeWith(helm.Options{Controller: controller, ClientSide: true, Replace: true}),
+		Correct:  upgradeWith(helm.Options{Controller: r.controller, ClientSide: true, Replace: true}),
 	}}
 }

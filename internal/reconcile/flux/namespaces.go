@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/driftgate/driftgate/internal/object"
-	"github.com/driftgate/driftgate/internal/reconcile/postrender"
 	"github.com/driftgate/driftgate/internal/source/render"
 )
 
@@ -33,7 +32,7 @@ func postRenderedNamespaces(in render.Input, output render.Output) ([]string, er
 		text = append(append(text, "---\n"...), document...)
 		rendered[manifest.GetNamespace()] = true
 	}
-	patched, err := postrender.Flux(named(in), text)
+	patched, err := postRender(in, text)
 	if err != nil {
 		return nil, err
 	}

@@ -13,41 +13,25 @@ import (
 
 	"github.com/driftgate/driftgate/internal/object"
 	"github.com/driftgate/driftgate/internal/reconcile"
-	"github.com/driftgate/driftgate/internal/reconcile/spec"
 	"github.com/driftgate/driftgate/internal/sandbox"
 	"github.com/driftgate/driftgate/internal/source/render"
 )
-
-// Manager is the field manager of the helm program.
-const Manager = "helm"
-
-// Options are those of Helm's actions. The zero value is the helm program's defaults.
-type Options struct {
-	Replace        bool
-	ForceConflicts bool
-	ClientSide     bool
-	// Controller is set when helm-controller, not the helm program, drives Helm 4.
-	Controller *Controller
-}
-
-// OptionsOf returns the options that a SPEC sets.
-func OptionsOf(s spec.Spec) Options {
-	return Options{Replace: s.Replace, ForceConflicts: s.ForceConflicts, ClientSide: s.ClientSide}
-}
 
 // sdk is what differs between the two Helms.
 type sdk interface {
 	// install and upgrade return the rendered manifest, if it came to that, even with an error.
 	install(context.Context, render.Input, Options) (revision, error)
 	upgrade(ctx context.Context, in render.Input, o Options, dryRun bool) (revision, error)
-	rollback(context.Context, render.Input, Options) error
-	uninstall(context.Context, render.Input, Options) error
+	rollback(ctx context.Context, in render.Input, o Options, to revision) error
+	// uninstall is told whether it deletes the release's own namespace.
+	uninstall(ctx context.Context, in render.Input, o Options, ownNamespace bool) error
 	// update is the step of an upgrade that sends one object.
-	update(original, target *resource.Info, o Options, serverSide bool) error
+	update(original, target *resource.Info, o Options, m method) error
 	remedies() []remedy
 }
 
 type revision struct {
+	number     int
 	manifest   string
 	serverSide bool
 }
@@ -64,19 +48,20 @@ type Reconciler struct {
 	options Options
 
 	state
-	// previous is the state before the last upgrade.
+	// previous is the last state that was deployed before this one.
 	previous state
 }
 
 // state is one revision of the release.
 type state struct {
-	input      render.Input
-	manifests  []object.Manifest
-	stored     map[object.Ref]object.Manifest
-	serverSide bool
+	input     render.Input
+	manifests []object.Manifest
+	stored    map[object.Ref]object.Manifest
+	revision  revision
+	deployed  bool
 }
 
-// Inherit implements reconcile.Successor. The release itself is in the cluster; this is for Manifests after a rollback.
+// Inherit implements reconcile.Successor. The release itself is in the cluster; this is for a rollback.
 func (r *Reconciler) Inherit(previous reconcile.Reconciler) {
 	if earlier, isHelm := previous.(interface{ lastState() state }); isHelm {
 		r.previous = earlier.lastState()
@@ -113,7 +98,7 @@ var errNoRelease = errors.New("no release")
 
 // Upgrade is helm upgrade --install.
 func (r *Reconciler) Upgrade(ctx context.Context, in render.Input) error {
-	if r.stored != nil {
+	if r.deployed {
 		r.previous = r.state
 	}
 	rendered, err := r.sdk.upgrade(ctx, in, r.options, false)
@@ -124,7 +109,7 @@ func (r *Reconciler) Upgrade(ctx context.Context, in render.Input) error {
 }
 
 func (r *Reconciler) remember(ctx context.Context, in render.Input, rendered revision, failure error) error {
-	r.input = in
+	r.input, r.deployed = in, failure == nil
 	if failure != nil && rendered.manifest == "" {
 		return failure
 	}
@@ -139,7 +124,7 @@ func (r *Reconciler) remember(ctx context.Context, in render.Input, rendered rev
 	for _, crd := range crds {
 		r.sandbox.Place(crd.Unstructured, in.Namespace)
 	}
-	r.manifests, r.serverSide = slices.Concat(crds, templates), rendered.serverSide
+	r.manifests, r.revision = slices.Concat(crds, templates), rendered
 	r.stored = make(map[object.Ref]object.Manifest, len(templates))
 	for _, manifest := range templates {
 		r.stored[manifest.Ref()] = manifest
@@ -152,7 +137,10 @@ func (r *Reconciler) remember(ctx context.Context, in render.Input, rendered rev
 
 // Rollback is helm rollback.
 func (r *Reconciler) Rollback(ctx context.Context) error {
-	if err := r.sdk.rollback(ctx, r.input, r.options); err != nil {
+	if !r.previous.deployed {
+		return errors.New("the release has no earlier revision to roll back to")
+	}
+	if err := r.sdk.rollback(ctx, r.input, r.options, r.previous.revision); err != nil {
 		return err
 	}
 	r.state, r.previous = r.previous, r.state
@@ -161,93 +149,18 @@ func (r *Reconciler) Rollback(ctx context.Context) error {
 
 // Uninstall is helm uninstall.
 func (r *Reconciler) Uninstall(ctx context.Context) error {
-	return r.sdk.uninstall(ctx, r.input, r.options)
+	_, ownNamespace := r.stored[object.Ref{GroupKind: object.NamespaceKind, Name: r.input.Namespace}]
+	return r.sdk.uninstall(ctx, r.input, r.options, ownNamespace)
 }
+
+// Input is what the release was last made from.
+func (r *Reconciler) Input() render.Input { return r.input }
 
 // Manifests implements reconcile.Reconciler.
 func (r *Reconciler) Manifests() []object.Manifest { return r.manifests }
 
 // ServerSide implements reconcile.Reconciler.
-func (r *Reconciler) ServerSide() bool { return r.serverSide }
-
-// Correct is the object's part of an upgrade that changes nothing.
-func (r *Reconciler) Correct(ctx context.Context, ref object.Ref) reconcile.Round {
-	return reconcile.Round{Err: r.Resend(ctx, ref)}
-}
-
-// Resend implements reconcile.Reconciler.
-func (r *Reconciler) Resend(ctx context.Context, ref object.Ref) error {
-	return r.ResendWith(ctx, ref, r.options)
-}
-
-// ResendWith is Resend under other options.
-func (r *Reconciler) ResendWith(ctx context.Context, ref object.Ref, o Options) error {
-	stored, found := r.stored[ref]
-	if !found {
-		return nil // An upgrade leaves crds/ alone.
-	}
-	wanted, err := r.rerender(ctx, stored)
-	if err != nil || wanted == nil {
-		return err
-	}
-	original, err := r.sandbox.Info(stored.Unstructured, o.manager())
-	if err != nil {
-		return err
-	}
-	target, err := r.sandbox.Info(wanted, o.manager())
-	if err != nil {
-		return err
-	}
-	object.MarkForHelm(target.Object.(*unstructured.Unstructured), r.input.Name, r.input.Namespace)
-	return r.sdk.update(original, target, o, r.serverSide && !o.ClientSide)
-}
-
-// rerender returns what an upgrade would now render for the object. That is what is stored,
-// unless a template looks the object up, and so may build on an edit to it.
-func (r *Reconciler) rerender(ctx context.Context, stored object.Manifest) (*unstructured.Unstructured, error) {
-	if !r.sandbox.LookedUp(stored.Ref()) {
-		return stored.Unstructured, nil
-	}
-	rendered, err := r.sdk.upgrade(ctx, r.input, r.options, true)
-	if err != nil {
-		return nil, err
-	}
-	manifests, err := render.Place(r.sandbox, r.input.Namespace, rendered.manifest, stored.Source)
-	for _, manifest := range manifests {
-		if manifest.Ref() == stored.Ref() {
-			return manifest.Unstructured, nil
-		}
-	}
-	return nil, err
-}
-
-// Stored returns the object as the release's manifest has it, with Helm's marks, or nil.
-func (r *Reconciler) Stored(ref object.Ref) *unstructured.Unstructured {
-	stored, found := r.stored[ref]
-	if !found {
-		return nil
-	}
-	marked := stored.DeepCopy()
-	object.MarkForHelm(marked, r.input.Name, r.input.Namespace)
-	return marked
-}
-
-// Remedies implements reconcile.Reconciler.
-func (r *Reconciler) Remedies(object.Ref, string) []reconcile.Remedy {
-	var remedies []reconcile.Remedy
-	for _, candidate := range r.sdk.remedies() {
-		if candidate.options == r.options || candidate.options.ForceConflicts && !r.serverSide {
-			continue
-		}
-		remedies = append(remedies, reconcile.Remedy{
-			Setting: candidate.setting, TradeOff: candidate.tradeOff,
-			Correct: func(ctx context.Context, ref object.Ref) reconcile.Round {
-				return reconcile.Round{Err: r.ResendWith(ctx, ref, candidate.options)}
-			},
-		})
-	}
-	return remedies
-}
+func (r *Reconciler) ServerSide() bool { return r.revision.serverSide }
 
 // Ignores is false: Helm has no ignore rules.
 func (*Reconciler) Ignores(context.Context, *unstructured.Unstructured, *unstructured.Unstructured) bool {
@@ -258,11 +171,4 @@ func (*Reconciler) Ignores(context.Context, *unstructured.Unstructured, *unstruc
 func (r *Reconciler) Keeps(live *unstructured.Unstructured) bool {
 	history := r.options.Controller != nil && r.input.Flux.Uninstall.KeepHistory && sandbox.IsReleaseRecord(live)
 	return history || strings.EqualFold(strings.TrimSpace(object.Annotation(live, "helm.sh/resource-policy")), "keep")
-}
-
-func (o Options) manager() string {
-	if o.Controller != nil {
-		return o.Controller.Manager
-	}
-	return Manager
 }

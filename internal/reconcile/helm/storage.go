@@ -1,16 +1,22 @@
 package helm
 
 import (
+	"errors"
+
 	releasev3 "helm.sh/helm/v3/pkg/release"
 	driverv3 "helm.sh/helm/v3/pkg/storage/driver"
 	"helm.sh/helm/v4/pkg/release"
 	releasev1 "helm.sh/helm/v4/pkg/release/v1"
 	driverv4 "helm.sh/helm/v4/pkg/storage/driver"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
 // Helm compresses and stores the whole release again before each hook, to record its progress.
 // For a chart with many hooks that is most of an upgrade's time. These drivers skip those writes;
 // the one that ends the action has everything that they had.
+//
+// They also take a record that is gone for deleted. A release that deletes its own namespace removes
+// its records in the seconds before a real cluster empties that namespace; the embedded one does so at once.
 
 type v3Storage struct{ *driverv3.Secrets }
 
@@ -21,6 +27,14 @@ func (s v3Storage) Update(key string, record *releasev3.Release) error {
 	return s.Secrets.Update(key, record)
 }
 
+func (s v3Storage) Delete(key string) (*releasev3.Release, error) {
+	record, err := s.Secrets.Delete(key)
+	if errors.Is(err, driverv3.ErrReleaseNotFound) || apierrors.IsNotFound(err) {
+		return record, nil
+	}
+	return record, err
+}
+
 type v4Storage struct{ *driverv4.Secrets }
 
 func (s v4Storage) Update(key string, record release.Releaser) error {
@@ -28,4 +42,12 @@ func (s v4Storage) Update(key string, record release.Releaser) error {
 		return nil
 	}
 	return s.Secrets.Update(key, record)
+}
+
+func (s v4Storage) Delete(key string) (release.Releaser, error) {
+	record, err := s.Secrets.Delete(key)
+	if errors.Is(err, driverv4.ErrReleaseNotFound) || apierrors.IsNotFound(err) {
+		return record, nil
+	}
+	return record, err
 }

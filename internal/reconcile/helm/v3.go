@@ -67,7 +67,7 @@ func (h v3) configure(ctx context.Context, in render.Input) (*action.Configurati
 }
 
 func (h v3) load(ctx context.Context, in render.Input) (*action.Configuration, *chart.Chart, map[string]any, error) {
-	in.SetScene()
+	useV3Funcs(in)
 	var files []*loader.BufferedFile
 	for _, file := range in.Files {
 		files = append(files, &loader.BufferedFile{Name: file.Name, Data: file.Data})
@@ -91,7 +91,7 @@ func v3Revision(rendered *release.Release, err error) (revision, error) {
 	if rendered == nil {
 		return revision{}, err
 	}
-	return revision{manifest: rendered.Manifest}, err
+	return revision{number: rendered.Version, manifest: rendered.Manifest}, err
 }
 
 func (h v3) install(ctx context.Context, in render.Input, _ Options) (revision, error) {
@@ -111,7 +111,7 @@ func (h v3) upgrade(ctx context.Context, in render.Input, o Options, dryRun bool
 	}
 	upgrade := action.NewUpgrade(config)
 	upgrade.Namespace, upgrade.Timeout, upgrade.MaxHistory = in.Namespace, timeout, maxHistory
-	upgrade.Force, upgrade.ResetValues = o.Replace, true
+	upgrade.Force, upgrade.ResetValues, upgrade.ReuseValues = o.Replace, !o.ReuseValues, o.ReuseValues
 	if dryRun {
 		upgrade.DryRunOption = "server"
 	}
@@ -122,29 +122,31 @@ func (h v3) upgrade(ctx context.Context, in render.Input, o Options, dryRun bool
 	return v3Revision(rendered, err)
 }
 
-func (h v3) rollback(ctx context.Context, in render.Input, o Options) error {
+func (h v3) rollback(ctx context.Context, in render.Input, o Options, to revision) error {
 	config, err := h.configure(ctx, in)
 	if err != nil {
 		return err
 	}
 	rollback := action.NewRollback(config)
-	rollback.Timeout, rollback.Force = timeout, o.Replace
+	rollback.Version, rollback.Timeout, rollback.Force = to.number, timeout, o.Replace
 	return rollback.Run(in.Name)
 }
 
-func (h v3) uninstall(ctx context.Context, in render.Input, _ Options) error {
+func (h v3) uninstall(ctx context.Context, in render.Input, _ Options, ownNamespace bool) error {
 	config, err := h.configure(ctx, in)
 	if err != nil {
 		return err
 	}
 	uninstall := action.NewUninstall(config)
 	uninstall.Timeout, uninstall.DeletionPropagation = timeout, "background"
+	// A post-delete hook cannot be made in a namespace that is going. Once it is gone, the error is the same on every run.
+	uninstall.Wait = ownNamespace
 	_, err = uninstall.Run(in.Name)
 	return err
 }
 
-func (h v3) update(original, target *resource.Info, o Options, _ bool) error {
-	_, err := h.client().Update(kube.ResourceList{original}, kube.ResourceList{target}, o.Replace)
+func (h v3) update(original, target *resource.Info, _ Options, m method) error {
+	_, err := h.client().Update(kube.ResourceList{original}, kube.ResourceList{target}, m.replace)
 	return err
 }
 

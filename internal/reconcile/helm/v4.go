@@ -1,10 +1,10 @@
 package helm
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io"
+	"strconv"
 	"sync"
 
 	"helm.sh/helm/v4/pkg/action"
@@ -21,23 +21,6 @@ import (
 	"github.com/driftgate/driftgate/internal/sandbox"
 	"github.com/driftgate/driftgate/internal/source/render"
 )
-
-// Controller is how helm-controller drives Helm 4. It also follows the release's FluxSettings.
-type Controller struct {
-	Manager    string
-	PostRender func(in render.Input, manifests []byte) ([]byte, error)
-}
-
-type postRenderer func([]byte) ([]byte, error)
-
-func (p postRenderer) Run(manifests *bytes.Buffer) (*bytes.Buffer, error) {
-	changed, err := p(manifests.Bytes())
-	return bytes.NewBuffer(changed), err
-}
-
-func (c *Controller) postRenderer(in render.Input) postRenderer {
-	return func(manifests []byte) ([]byte, error) { return c.PostRender(in, manifests) }
-}
 
 type v4 struct{ sandbox *sandbox.Sandbox }
 
@@ -89,6 +72,7 @@ func (h v4) configure(ctx context.Context, in render.Input, o Options, awaitRead
 	config.RESTClientGetter = h.sandbox.Getter(h.sandbox.LookupConfig())
 	config.KubeClient = v4Client{client, waiter[kube.ResourceList]{ctx, h.sandbox, awaitReady && o.Controller != nil}}
 	config.Releases = storage.Init(v4Storage{driver.NewSecrets(core.Secrets(storageNamespace(in, o)))})
+	config.CustomTemplateFuncs = in.TemplateFuncs()
 	config.HookOutputFunc = func(string, string, string) io.Writer { return io.Discard }
 	return config, nil
 }
@@ -107,7 +91,7 @@ func v4Revision(rendered release.Releaser, err error) (revision, error) {
 	if stored == nil {
 		return revision{}, err
 	}
-	return revision{stored.Manifest, stored.ApplyMethod == string(releasev1.ApplyMethodServerSideApply)}, err
+	return revision{stored.Version, stored.Manifest, stored.ApplyMethod == string(releasev1.ApplyMethodServerSideApply)}, err
 }
 
 func (h v4) install(ctx context.Context, in render.Input, o Options) (revision, error) {
@@ -122,39 +106,16 @@ func (h v4) install(ctx context.Context, in render.Input, o Options) (revision, 
 	install := action.NewInstall(config)
 	install.ReleaseName, install.Namespace, install.Timeout = in.Name, in.Namespace, timeout
 	install.WaitStrategy = kube.HookOnlyStrategy
-	install.ServerSideApply, install.ForceConflicts = !o.ClientSide, o.ForceConflicts && !o.ClientSide
-	if settings := in.Flux.Install; o.Controller != nil {
-		install.PostRenderer, install.SkipCRDs = o.Controller.postRenderer(in), true
-		install.TakeOwnership, install.DisableHooks = !settings.DisableTakeOwnership, settings.DisableHooks
-		install.SkipSchemaValidation = settings.DisableSchemaValidation
+	m := o.installMethod(in.Flux)
+	install.ServerSideApply, install.ForceConflicts = m.serverSide, m.forceConflicts
+	if o.Controller != nil {
+		o.Controller.setInstall(install, in)
+		// helm-controller never reads the older install.skipCRDs.
+		if err := o.Controller.ApplyCRDs(ctx, in, in.Flux.Install.CRDs, m.serverSide); err != nil {
+			return revision{}, err
+		}
 	}
 	return v4Revision(install.RunWithContext(ctx, chart, values))
-}
-
-// method says how the next revision is sent. Helm's "auto" keeps to the last revision's method,
-// and helm-controller drops whichever of its two kinds of force does not go with that.
-func method(config *action.Configuration, in render.Input, o Options) (serverSide string, _ Options, err error) {
-	if o.Controller == nil {
-		if o.ClientSide {
-			return "false", o, nil
-		}
-		return "auto", o, nil
-	}
-	last, err := v4Revision(config.Releases.Last(in.Name))
-	if errors.Is(err, driver.ErrReleaseNotFound) {
-		return "", o, errNoRelease
-	}
-	if !o.ClientSide && (last.serverSide || in.Flux.Upgrade.ServerSideApply == "enabled") {
-		return "true", o.under(true), err
-	}
-	return "false", o.under(false), err
-}
-
-func (o Options) under(serverSide bool) Options {
-	if o.Controller != nil {
-		o.ForceConflicts, o.Replace = serverSide, o.Replace && !serverSide
-	}
-	return o
 }
 
 func (h v4) upgrade(ctx context.Context, in render.Input, o Options, dryRun bool) (revision, error) {
@@ -166,21 +127,27 @@ func (h v4) upgrade(ctx context.Context, in render.Input, o Options, dryRun bool
 	if err != nil {
 		return revision{}, err
 	}
-	upgrade := action.NewUpgrade(config)
-	if upgrade.ServerSideApply, o, err = method(config, in, o); err != nil {
+	last, err := v4Revision(config.Releases.Last(in.Name))
+	if errors.Is(err, driver.ErrReleaseNotFound) {
+		return revision{}, errNoRelease
+	}
+	if err != nil {
 		return revision{}, err
 	}
+	m := o.upgradeMethod(in.Flux, last.serverSide)
+	upgrade := action.NewUpgrade(config)
 	upgrade.Namespace, upgrade.Timeout, upgrade.MaxHistory = in.Namespace, timeout, maxHistory
-	upgrade.WaitStrategy, upgrade.ResetValues = kube.HookOnlyStrategy, true
-	upgrade.ForceReplace, upgrade.ForceConflicts = o.Replace, o.ForceConflicts
-	if settings := in.Flux.Upgrade; o.Controller != nil {
-		upgrade.PostRenderer = o.Controller.postRenderer(in)
-		upgrade.TakeOwnership, upgrade.DisableHooks = !settings.DisableTakeOwnership, settings.DisableHooks
-		upgrade.ResetValues, upgrade.ReuseValues = !settings.PreserveValues, settings.PreserveValues
-		upgrade.SkipSchemaValidation, upgrade.CleanupOnFail = settings.DisableSchemaValidation, settings.CleanupOnFail
+	upgrade.WaitStrategy, upgrade.ResetValues, upgrade.ReuseValues = kube.HookOnlyStrategy, !o.ReuseValues, o.ReuseValues
+	upgrade.ServerSideApply, upgrade.ForceConflicts, upgrade.ForceReplace = strconv.FormatBool(m.serverSide), m.forceConflicts, m.replace
+	if o.Controller != nil {
+		o.Controller.setUpgrade(upgrade, in)
 	}
 	if dryRun {
 		upgrade.DryRunStrategy = action.DryRunServer
+	} else if o.Controller != nil {
+		if err := o.Controller.ApplyCRDs(ctx, in, in.Flux.Upgrade.CRDs, m.serverSide); err != nil {
+			return revision{}, err
+		}
 	}
 	rendered, err := upgrade.RunWithContext(ctx, in.Name, chart, values)
 	if errors.Is(err, driver.ErrNoDeployedReleases) {
@@ -189,39 +156,45 @@ func (h v4) upgrade(ctx context.Context, in render.Input, o Options, dryRun bool
 	return v4Revision(rendered, err)
 }
 
-func (h v4) rollback(ctx context.Context, in render.Input, o Options) error {
-	config, err := h.configure(ctx, in, o, true)
+func (h v4) rollback(ctx context.Context, in render.Input, o Options, to revision) error {
+	config, err := h.configure(ctx, in, o, !in.Flux.Rollback.DisableWait)
 	if err != nil {
 		return err
 	}
+	m := o.rollbackMethod(in.Flux, to.serverSide)
 	rollback := action.NewRollback(config)
-	if rollback.ServerSideApply, o, err = method(config, in, o); err != nil {
-		return err
+	rollback.Version, rollback.Timeout, rollback.WaitStrategy = to.number, timeout, kube.HookOnlyStrategy
+	rollback.ServerSideApply, rollback.ForceConflicts, rollback.ForceReplace = strconv.FormatBool(m.serverSide), m.forceConflicts, m.replace
+	if o.Controller != nil {
+		rollback.DisableHooks, rollback.CleanupOnFail = in.Flux.Rollback.DisableHooks, in.Flux.Rollback.CleanupOnFail
 	}
-	rollback.Timeout, rollback.WaitStrategy = timeout, kube.HookOnlyStrategy
-	rollback.ForceReplace, rollback.ForceConflicts = o.Replace, o.ForceConflicts
 	return rollback.Run(in.Name)
 }
 
-func (h v4) uninstall(ctx context.Context, in render.Input, o Options) error {
+func (h v4) uninstall(ctx context.Context, in render.Input, o Options, ownNamespace bool) error {
 	config, err := h.configure(ctx, in, o, false)
 	if err != nil {
 		return err
 	}
 	uninstall := action.NewUninstall(config)
 	uninstall.Timeout, uninstall.WaitStrategy, uninstall.DeletionPropagation = timeout, kube.HookOnlyStrategy, "background"
-	if settings := in.Flux.Uninstall; o.Controller != nil {
-		uninstall.DisableHooks, uninstall.KeepHistory = settings.DisableHooks, settings.KeepHistory
-		uninstall.DeletionPropagation = settings.GetDeletionPropagation()
+	if o.Controller != nil {
+		uninstall.DisableHooks, uninstall.KeepHistory = in.Flux.Uninstall.DisableHooks, in.Flux.Uninstall.KeepHistory
+		uninstall.DeletionPropagation = in.Flux.Uninstall.GetDeletionPropagation()
 	}
 	_, err = uninstall.Run(in.Name)
+	if err != nil && o.Controller != nil && ownNamespace {
+		// helm-controller takes a release whose records are gone for uninstalled, whatever else failed.
+		if _, lookupErr := config.Releases.Last(in.Name); errors.Is(lookupErr, driver.ErrReleaseNotFound) {
+			return nil
+		}
+	}
 	return err
 }
 
-func (h v4) update(original, target *resource.Info, o Options, serverSide bool) error {
-	o = o.under(serverSide)
+func (h v4) update(original, target *resource.Info, o Options, m method) error {
 	_, err := h.client(o).Update(kube.ResourceList{original}, kube.ResourceList{target},
-		kube.ClientUpdateOptionServerSideApply(serverSide, o.ForceConflicts), kube.ClientUpdateOptionForceReplace(o.Replace))
+		kube.ClientUpdateOptionServerSideApply(m.serverSide, m.forceConflicts), kube.ClientUpdateOptionForceReplace(m.replace))
 	return err
 }
 

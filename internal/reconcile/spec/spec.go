@@ -40,6 +40,8 @@ type Spec struct {
 	Replace        bool
 	ForceConflicts bool
 	ClientSide     bool
+	// ReuseValues upgrades with the last release's values, the old chart's defaults included.
+	ReuseValues bool
 
 	OverrideManagers []string
 	Mode             Mode
@@ -113,6 +115,8 @@ func (s *Spec) set(key, value string) error {
 		s.ForceConflicts = true
 	case "server-side":
 		s.ClientSide = true
+	case "reuse-values":
+		s.ReuseValues = true
 	case "override-manager":
 		s.OverrideManagers = append(s.OverrideManagers, value)
 	case "mode":

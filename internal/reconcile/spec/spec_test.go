@@ -14,6 +14,8 @@ var valid = map[string]spec.Spec{
 	"helm3":                                 {Name: spec.Helm3},
 	"helm3:force":                           {Name: spec.Helm3, Replace: true},
 	"helm4:force-conflicts":                 {Name: spec.Helm4, ForceConflicts: true},
+	"helm3:reuse-values":                    {Name: spec.Helm3, ReuseValues: true},
+	"helm4:reuse-values":                    {Name: spec.Helm4, ReuseValues: true},
 	"helm4:server-side=false,force-replace": {Name: spec.Helm4, ClientSide: true, Replace: true},
 	"flux":                                  {Name: spec.Flux, Mode: spec.ModeEnabled},
 	"flux:mode=warn, source=git":            {Name: spec.Flux, Mode: spec.ModeWarn, Source: spec.SourceGit},

@@ -27,8 +27,8 @@ const overrideManager = "override-manager=PREFIX"
 
 // table is the one list of reconcilers. A new one also needs a constructor in package tools.
 var table = []entry{
-	{name: Helm3, byDefault: true, options: []string{"force"}},
-	{name: Helm4, byDefault: true, options: []string{"force-conflicts", "force-replace", "server-side=false"}},
+	{name: Helm3, byDefault: true, options: []string{"force", "reuse-values"}},
+	{name: Helm4, byDefault: true, options: []string{"force-conflicts", "force-replace", "server-side=false", "reuse-values"}},
 	{name: Flux, byDefault: true, options: []string{overrideManager, "mode=enabled", "mode=warn", "mode=disabled",
 		"source=git", "source=oci", "source=helm", "server-side=false", "force"}},
 	{name: ArgoCD, byDefault: true, options: []string{"server-side-apply", "server-side-diff", "replace", "respect-ignore-differences"}},

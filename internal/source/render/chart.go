@@ -60,9 +60,8 @@ type Value struct {
 	Text string
 }
 
-// Chart returns a new copy of the chart, and sets up the template functions for rendering it.
+// Chart returns a new copy of the chart.
 func (in Input) Chart() (*chartv2.Chart, error) {
-	in.SetScene()
 	chart, err := loader.LoadFiles(in.Files)
 	if err == nil && in.Version != "" {
 		chart.Metadata.Version = in.Version

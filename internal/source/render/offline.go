@@ -35,7 +35,9 @@ func Offline(ctx context.Context, box *sandbox.Sandbox, in Input) (Output, error
 	if len(in.Argo.APIVersions) > 0 {
 		apiVersions = in.Argo.APIVersions
 	}
-	install := action.NewInstall(action.NewConfiguration())
+	config := action.NewConfiguration()
+	config.CustomTemplateFuncs = in.TemplateFuncs()
+	install := action.NewInstall(config)
 	install.DryRunStrategy, install.Replace = action.DryRunClient, true
 	install.ReleaseName, install.Namespace = in.Name, in.Namespace
 	install.APIVersions, install.SkipSchemaValidation = apiVersions, in.Argo.SkipSchemaValidation || in.Flux.Install.DisableSchemaValidation
