@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	fluxkustomize "github.com/fluxcd/pkg/kustomize"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -19,13 +18,12 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/yaml"
+
+	"github.com/driftgate/driftgate/internal/source/kustomize"
 )
 
 // mountPoint is where kustomize sees a view. It is not "/", so that a path with too many ".." is outside it.
 const mountPoint = "/source"
-
-// Kustomize keeps its schema in unguarded package variables.
-var building sync.Mutex
 
 // build is one run of kustomize, and the file system that it sees: a view, read-only and without what is remote.
 type build struct {
@@ -120,16 +118,9 @@ func amend(kustomization []byte, flux unstructured.Unstructured) (amended []byte
 }
 
 // kustomize has the options of Flux's Build, which would parse the Kubernetes schema anew for every folder.
-func (b *build) kustomize(dir string) (resources resmap.ResMap, err error) {
-	building.Lock()
-	defer building.Unlock()
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%v", cause)
-		}
-	}()
+func (b *build) kustomize(dir string) (resmap.ResMap, error) {
 	options := &krusty.Options{LoadRestrictions: types.LoadRestrictionsNone, PluginConfig: types.DisabledPluginConfig()}
-	return krusty.MakeKustomizer(options).Run(b, filepath.FromSlash(path.Join(mountPoint, dir)))
+	return kustomize.Build(options, b, filepath.FromSlash(path.Join(mountPoint, dir)))
 }
 
 // kustomizeCause drops the chain of folders through which kustomize came to its error.

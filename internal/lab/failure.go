@@ -2,9 +2,6 @@ package lab
 
 import (
 	"errors"
-	"path"
-	"regexp"
-	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -76,21 +73,13 @@ func addNotReady(err error, reasons map[object.Ref]string) {
 	}
 }
 
-var (
-	templateInError = regexp.MustCompile(`[\w.-]+/((?:charts/[\w.-]+/)*templates/[^\s:)]+)(?::(\d+))?`)
-	fieldInError    = regexp.MustCompile(`(?:invalid: \[?|: \.)((?:spec|metadata|roleRef|data|rules|subjects|type)[\w.\[\]]*)`)
-	indexInField    = regexp.MustCompile(`\[[^]]*\]?`)
-)
-
 // FindFailure records a finding about one object of a failure, pointing at what the error names.
 func (s *Session) FindFailure(ref object.Ref, failure *Failure, f result.Finding) {
 	f.Detail = failure.Reasons[ref]
-	if match := templateInError.FindStringSubmatch(failure.Text); match != nil && ref == s.ChartRef() {
-		f.File = s.FileName(match[1])
-		f.Line, _ = strconv.Atoi(match[2]) // 0 where there is none.
-	} else if match := fieldInError.FindStringSubmatch(f.Detail); match != nil {
-		keys := strings.Split(indexInField.ReplaceAllString(match[1], ""), ".")
-		if place, found := s.Locate(ref, object.PathOf(keys...)); found {
+	if file, line, found := locate.InError(failure.Text); found && ref == s.ChartRef() {
+		f.File, f.Line = s.FileName(file), line
+	} else if field, found := locate.FieldInError(f.Detail); found {
+		if place, found := s.Locate(ref, field); found {
 			f.File, f.Line = s.FileName(place.File.Path), place.Line
 		}
 	}
@@ -107,9 +96,4 @@ func (s *Session) Locate(ref object.Ref, field object.Path) (locate.Place, bool)
 }
 
 // FileName is how the user finds a file of the chart.
-func (s *Session) FileName(inChart string) string {
-	if s.Release.Chart.Source == "" {
-		return path.Join(s.Release.Chart.Name, inChart)
-	}
-	return path.Join(s.Release.Chart.Source, inChart)
-}
+func (s *Session) FileName(inChart string) string { return s.Release.Path(inChart) }

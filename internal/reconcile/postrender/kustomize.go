@@ -3,20 +3,17 @@ package postrender
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
-	"sync"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
+
+	"github.com/driftgate/driftgate/internal/source/kustomize"
 )
 
 const inputFile = "helm-output.yaml"
 
-// Kustomize keeps its schema in unguarded package variables.
-var building sync.Mutex
-
-func kustomize(renderer helmv2.Kustomize, manifests []byte) (out []byte, err error) {
+func patch(renderer helmv2.Kustomize, manifests []byte) ([]byte, error) {
 	// Flux spells patches and images as a kustomization does.
 	kustomization, err := json.Marshal(struct {
 		helmv2.Kustomize
@@ -29,15 +26,7 @@ func kustomize(renderer helmv2.Kustomize, manifests []byte) (out []byte, err err
 	if err := errors.Join(files.WriteFile(inputFile, manifests), files.WriteFile("kustomization.yaml", kustomization)); err != nil {
 		return nil, err
 	}
-
-	building.Lock()
-	defer building.Unlock()
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("kustomize cannot apply the postRenderers: %v", cause)
-		}
-	}()
-	objects, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(files, ".")
+	objects, err := kustomize.Build(krusty.MakeDefaultOptions(), files, ".")
 	if err != nil {
 		return nil, err
 	}

@@ -24,7 +24,8 @@ func Flux(settings unit.FluxSettings, manifests []byte) ([]byte, error) {
 			continue
 		}
 		var err error
-		if manifests, err = kustomize(*renderer.Kustomize, manifests); err != nil {
+		manifests, err = patch(*renderer.Kustomize, manifests)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -98,7 +98,8 @@ func (b block) descend(path object.Path, partials []File, visited map[visit]bool
 	for i, step := range path {
 		at := b.key(step.Key)
 		if step.Item {
-			if at = b.item(step.Key); at < 0 {
+			at = b.item(step.Key)
+			if at < 0 {
 				continue // The item's name is templated, or it has none.
 			}
 		}
@@ -106,7 +107,7 @@ func (b block) descend(path object.Path, partials []File, visited map[visit]bool
 			if deeper, more := b.throughPartials(path[i:], partials, visited); more > 0 {
 				return deeper, i + more
 			}
-			if at = b.find(expansion.MatchString); at >= 0 && steps > 0 {
+			if at := b.find(expansion.MatchString); at >= 0 && steps > 0 {
 				place = b.at(at)
 			}
 			return place, steps

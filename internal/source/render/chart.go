@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"path"
 	"strings"
 
 	"helm.sh/helm/v4/pkg/chart/loader/archive"
@@ -15,7 +14,6 @@ import (
 	"helm.sh/helm/v4/pkg/strvals"
 
 	"github.com/driftgate/driftgate/internal/object"
-	"github.com/driftgate/driftgate/internal/source/locate"
 	"github.com/driftgate/driftgate/internal/unit"
 )
 
@@ -155,30 +153,4 @@ func (in Input) CRDs() ([]object.Manifest, error) {
 		}
 	}
 	return manifests, nil
-}
-
-// Templates returns the template that Helm names as source, if there is one, and every partial that it could include.
-func (r *Release) Templates(source string) (own *locate.File, partials []locate.File) {
-	_, source, _ = strings.Cut(source, "/")
-	var visit func(chart *chartv2.Chart, folder string)
-	visit = func(chart *chartv2.Chart, folder string) {
-		for _, file := range chart.Raw {
-			switch template := (locate.File{Path: path.Join(folder, file.Name)}); {
-			case template.Path == source:
-				own = &locate.File{Path: source, Text: string(file.Data)}
-			case strings.HasPrefix(file.Name, "templates/") && strings.HasPrefix(path.Base(file.Name), "_"):
-				partials = append(partials, locate.File{Path: template.Path, Text: string(file.Data)})
-			}
-		}
-		for _, dependency := range chart.Dependencies() {
-			visit(dependency, path.Join(folder, "charts", dependency.Name()))
-			for _, declared := range chart.Metadata.Dependencies {
-				if declared.Name == dependency.Name() && declared.Alias != "" {
-					visit(dependency, path.Join(folder, "charts", declared.Alias))
-				}
-			}
-		}
-	}
-	visit(r.loaded, "")
-	return own, partials
 }

@@ -41,7 +41,8 @@ func Offline(ctx context.Context, box *sandbox.Sandbox, in Input) (Output, error
 	install.DryRunStrategy, install.Replace = action.DryRunClient, true
 	install.ReleaseName, install.Namespace = in.Name, in.Namespace
 	install.APIVersions, install.SkipSchemaValidation = apiVersions, in.Argo.SkipSchemaValidation || in.Flux.Install.DisableSchemaValidation
-	if install.KubeVersion, err = common.ParseKubeVersion(kubeVersion); err != nil {
+	install.KubeVersion, err = common.ParseKubeVersion(kubeVersion)
+	if err != nil {
 		return Output{}, err
 	}
 	chart, err := in.Chart()
