@@ -15,6 +15,8 @@ inputs:
     description: "`true` checks unchanged charts too."
   repo:
     description: For `release`, the URL of the chart repository or OCI registry.
+  require-published:
+    description: For `release`, `true` fails a chart that is not found in `repo`, in place of taking it for a first release.
   config:
     description: The settings file, if not `.driftgate.yaml`.
   reconciler:
@@ -155,6 +157,7 @@ runs:
         INPUT_BASE: ${{ inputs.base }}
         INPUT_ALL: ${{ inputs.all }}
         INPUT_REPO: ${{ inputs.repo }}
+        INPUT_REQUIRE_PUBLISHED: ${{ inputs.require-published }}
         INPUT_CONFIG: ${{ inputs.config }}
         INPUT_RECONCILER: ${{ inputs.reconciler }}
         INPUT_INSTALLED_BY: ${{ inputs.installed-by }}

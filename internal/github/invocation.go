@@ -30,13 +30,6 @@ func (inv Invocation) Stamp(r *result.Result) {
 	gate.Decide(r)
 }
 
-// plan is the flags that depend on the event as well as on the inputs.
-type plan struct {
-	base, failOn string
-	all          bool
-	notes        []string
-}
-
 // Invocation turns the inputs and the event into a command line. It may fetch commits
 // into the git repository of the working directory.
 func (r *Run) Invocation(ctx context.Context) (Invocation, error) {
@@ -60,80 +53,6 @@ func (r *Run) Invocation(ctx context.Context) (Invocation, error) {
 		paths = []string{"."}
 	}
 	return Invocation{slices.Concat([]string{mode}, flags, p.flags(), []string{"--"}, paths), p.notes, r.event.commit()}, nil
-}
-
-func (r *Run) plan(ctx context.Context) (plan, error) {
-	all, err := r.inputBool("all", false)
-	if err != nil {
-		return plan{}, err
-	}
-	p := plan{base: r.input("base"), failOn: r.input("fail-on"), all: all}
-	// Nothing below may open the release gate.
-	if r.mode() == modeRelease {
-		if p.base != "" && p.base != "none" {
-			return plan{}, errors.New("a release is checked against the last published version: remove the input base, or the input repo")
-		}
-		return plan{failOn: p.failOn}, nil
-	}
-	switch p.base {
-	case "none":
-		p.base = ""
-	case "":
-		if err := r.planBase(ctx, &p); err != nil {
-			return plan{}, err
-		}
-	}
-	if label := cmp.Or(r.input("accept-label"), "driftgate-accept"); label != "none" && slices.Contains(r.labels(ctx), label) {
-		p.stopGating(fmt.Sprintf("The label %s accepts this change, so its findings do not gate.", label))
-	}
-	return p, nil
-}
-
-func (r *Run) planBase(ctx context.Context, p *plan) error {
-	base, whyNone, err := r.event.base(ctx)
-	if err != nil {
-		return err
-	}
-	if p.base = base; base == "" {
-		p.notes = append(p.notes, whyNone)
-		return nil
-	}
-	file, err := firstChanged(ctx, base, r.setupFiles())
-	if file != "" {
-		p.all = true
-		p.stopGating(fmt.Sprintf("This change adds or changes %s, so every chart is checked and no finding gates.", file))
-	}
-	return err
-}
-
-// setupFiles are the pathspecs of the files that set driftgate up.
-func (r *Run) setupFiles() []string {
-	files := []string{".driftgate.yaml", ".driftgate.yml"}
-	if config := r.input("config"); filepath.IsLocal(config) {
-		files = []string{":(literal)" + config}
-	}
-	if r.event.workflowFile != "" {
-		files = append(files, ":(top,literal)"+r.event.workflowFile)
-	}
-	return files
-}
-
-func (p *plan) stopGating(why string) {
-	p.failOn, p.notes = string(result.FailNever), append(p.notes, why)
-}
-
-func (p plan) flags() []string {
-	var flags []string
-	if p.base != "" {
-		flags = append(flags, "--base="+p.base)
-	}
-	if p.all {
-		flags = append(flags, "--all")
-	}
-	if p.failOn != "" {
-		flags = append(flags, "--fail-on="+p.failOn)
-	}
-	return flags
 }
 
 // savedResults finds the JSON files at or below the paths. An artifact is untrusted, so links are not followed.

@@ -91,19 +91,6 @@ func TestTheBaseComesFromTheEvent(t *testing.T) {
 	}
 }
 
-func TestAdoptingChecksEverythingAndGatesNothing(t *testing.T) {
-	for _, file := range []string{".github/workflows/charts.yml", ".driftgate.yaml"} {
-		h := newHistory(t, file)
-		h.checkOut(h.testMerge)
-		inv, err := newJob(t, onPullRequest, h.pull(""), env{"INPUT_FAIL_ON": "warning"}).load().Invocation(t.Context())
-		must(t, err)
-		r := checked()
-		inv.Stamp(&r)
-		contains(t, fmt.Sprint(inv.Args, r.Notes, r.Commit), "--all --fail-on=never --", file, h.head)
-		contains(t, newJob(t, onPullRequest, h.pull("driftgate-accept"), env{"INPUT_REPO": "oci://r"}).commandLine(), "release --repo=oci://r -- .")
-	}
-}
-
 func TestInputs(t *testing.T) {
 	saved := t.TempDir()
 	write(t, filepath.Join(saved, "one", "a.json"), "")
@@ -123,6 +110,9 @@ func TestInputs(t *testing.T) {
 		{"schedule", env{"INPUT_MODE": "release"}, "needs the input repo"},
 		{"schedule", env{"INPUT_REPO": "oci://r", "INPUT_ALL": "true", "INPUT_BASE": "none"}, "release --repo=oci://r -- ."},
 		{"schedule", env{"INPUT_REPO": "oci://r", "INPUT_BASE": "main"}, "remove the input base"},
+		{"schedule", env{"INPUT_REPO": "oci://r", "INPUT_REQUIRE_PUBLISHED": "true"}, "release --repo=oci://r --require-published -- ."},
+		{"schedule", env{"INPUT_REQUIRE_PUBLISHED": "true"}, "is for mode: release"},
+		{"schedule", env{"INPUT_REQUIRE_PUBLISHED": "false"}, "check -- ."},
 		{onPullRequestTarget, nil, "not tested under pull_request_target"},
 		{onWorkflowRun, env{"INPUT_MODE": "check"}, "not tested under workflow_run"},
 		{onWorkflowRun, env{"INPUT_PATHS": t.TempDir()}, "holds no JSON result"},

@@ -58,12 +58,6 @@ type Cluster struct {
 	Version string `json:"version,omitempty"`
 }
 
-// Shard says which part of the targets a run took. Index counts from 1.
-type Shard struct {
-	Index int `json:"index"`
-	Count int `json:"count"`
-}
-
 // Rule is the part of a rule's text that reports repeat.
 type Rule struct {
 	Name  string `json:"name"`

@@ -1,0 +1,103 @@
+package github
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/driftgate/driftgate/internal/gate"
+	"github.com/driftgate/driftgate/internal/result"
+)
+
+// plan is the flags that depend on the event as well as on the inputs.
+type plan struct {
+	base                  string
+	failOn                result.FailOn
+	all, requirePublished bool
+	notes                 []string
+}
+
+func (r *Run) plan(ctx context.Context) (plan, error) {
+	all, err := r.inputBool("all", false)
+	if err != nil {
+		return plan{}, err
+	}
+	requirePublished, err := r.inputBool("require-published", false)
+	if err != nil {
+		return plan{}, err
+	}
+	base, failOn := r.input("base"), result.FailOn(r.input("fail-on"))
+	switch {
+	case r.mode() != modeRelease && requirePublished:
+		return plan{}, errors.New("the input require-published is for mode: release: set the input repo, or drop it")
+	case r.mode() != modeRelease:
+		return r.planCheck(ctx, plan{base: base, failOn: failOn, all: all})
+	case base != "" && base != "none":
+		return plan{}, errors.New("a release is checked against the last published version: remove the input base, or the input repo")
+	}
+	// Neither a label nor a new workflow opens the release gate.
+	return plan{failOn: failOn, requirePublished: requirePublished}, nil
+}
+
+// planCheck completes what the inputs ask for. A change to the config is for the check command to notice.
+func (r *Run) planCheck(ctx context.Context, p plan) (plan, error) {
+	base, commit, whyNone, err := r.baseOf(ctx, p.base)
+	if err != nil {
+		return plan{}, err
+	}
+	var change workflowChange
+	if commit != "" {
+		change, err = r.event.workflowChange(ctx, commit)
+	}
+	if err != nil {
+		return plan{}, fmt.Errorf("see whether the workflow changed: %w", err)
+	}
+	whyAll := ""
+	if len(change.files) > 0 {
+		p.all, whyAll = true, fmt.Sprintf("%s changed, so what did not change is checked too.", change.files[0])
+	}
+	level, whyOpen := gate.Level(gate.PullRequest{FailOn: p.failOn, FirstWorkflow: change.first, AcceptLabel: r.acceptLabel(ctx)})
+	p.base, p.failOn = base, level
+	p.notes = slices.DeleteFunc([]string{whyNone, whyAll, whyOpen}, func(note string) bool { return note == "" })
+	return p, nil
+}
+
+// baseOf gives the value of --base for the input of that name, and the commit that it stands for, if any.
+func (r *Run) baseOf(ctx context.Context, input string) (base, commit, whyNone string, err error) {
+	switch input {
+	case "none":
+		return "", "", "", nil
+	case "":
+		commit, whyNone, err = r.event.base(ctx)
+		return commit, commit, whyNone, err
+	}
+	return input, "", "", nil
+}
+
+// acceptLabel is empty unless the pull request has it.
+func (r *Run) acceptLabel(ctx context.Context) string {
+	label := cmp.Or(r.input("accept-label"), "driftgate-accept")
+	if label == "none" || !slices.Contains(r.labels(ctx), label) {
+		return ""
+	}
+	return label
+}
+
+func (p plan) flags() []string {
+	var flags []string
+	if p.base != "" {
+		flags = append(flags, "--base="+p.base)
+	}
+	if p.all {
+		flags = append(flags, "--all")
+	}
+	if p.requirePublished {
+		flags = append(flags, "--require-published")
+	}
+	if p.failOn != "" {
+		flags = append(flags, "--fail-on="+string(p.failOn))
+	}
+	return flags
+}
