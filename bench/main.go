@@ -14,13 +14,14 @@ import (
 	"strings"
 
 	"github.com/driftgate/driftgate/internal/cli"
+	"github.com/driftgate/driftgate/internal/cluster/embedded/controlplane"
 	"github.com/driftgate/driftgate/internal/reconcile/spec"
 )
 
 func main() {
 	// It runs itself as driftgate, so that one link serves for both.
 	if len(os.Args) > 1 && (slices.Contains([]string{"check", "version"}, os.Args[1]) || strings.HasPrefix(os.Args[1], "__")) {
-		os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr))
+		os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr, controlplane.Main))
 	}
 	var theirs script
 	flag.StringVar(&theirs.helm, "helm", "helm", "the Helm 3 program; kubectl must be on PATH")

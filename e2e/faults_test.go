@@ -91,6 +91,7 @@ func TestADeadChildIsNoVerdict(t *testing.T) {
 			c := longDrift(t)
 			must(t, syscall.Kill(c.awaitChild(role), syscall.SIGKILL))
 			target := c.finish(couldNotRun).result().Targets[0]
+			wantText(t, c.output(), "signal: killed")
 			wantFindings(t, target)
 			wantEqual(t, "the trials of a check that did not end", target.Trials, nil)
 			if !slices.ContainsFunc(target.NotChecked, func(n result.NotChecked) bool { return n.Blocking && n.Reason != "" }) {

@@ -23,6 +23,7 @@ import (
 
 	"github.com/driftgate/driftgate/internal/child"
 	"github.com/driftgate/driftgate/internal/cli"
+	"github.com/driftgate/driftgate/internal/cluster/embedded/controlplane"
 )
 
 // binaryName is not "driftgate", so that a field manager taken from the file's name would show.
@@ -36,7 +37,7 @@ var scratch, binary string
 func TestMain(m *testing.M) {
 	isChild := len(os.Args) == 2 && (os.Args[1] == string(child.Worker) || os.Args[1] == string(child.ControlPlane))
 	if isChild || filepath.Base(os.Args[0]) == binaryName {
-		os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr))
+		os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr, controlplane.Main))
 	}
 	code, err := runTests(m)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"github.com/driftgate/driftgate/internal/cli"
+	"github.com/driftgate/driftgate/internal/cluster/embedded/controlplane"
 )
 
-func main() { os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr)) }
+func main() { os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr, controlplane.Main)) }

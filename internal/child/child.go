@@ -5,7 +5,9 @@
 package child
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -13,7 +15,9 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
+	"time"
 )
 
 // Role is the hidden first argument that makes the binary a child.
@@ -30,8 +34,13 @@ type Process struct {
 	cmd      *exec.Cmd
 	requests *json.Encoder
 	replies  *json.Decoder
-	stderr   *tail
+	stderr   *crashLog
 	stop     func()
+	// dismissed is set once the parent has decided to end the child.
+	dismissed atomic.Bool
+	// ended is closed when the child is gone, and failure then says why, unless it was dismissed.
+	ended   chan struct{}
+	failure error
 }
 
 // Start starts a child that has dir as its home and working directory.
@@ -41,7 +50,7 @@ func Start(role Role, dir string, log io.Writer) (*Process, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot find the driftgate binary: %w", err)
 	}
-	p := &Process{cmd: exec.Command(self, string(role)), stderr: &tail{}}
+	p := &Process{cmd: exec.Command(self, string(role)), stderr: &crashLog{}, ended: make(chan struct{})}
 	p.cmd.Dir = dir
 	// The collector stays out of the way of start-up; each role then sets its own limits.
 	p.cmd.Env = []string{"HOME=" + dir, "TMPDIR=" + dir, "TZ=UTC", "GOGC=off", profileVariable + "=" + os.Getenv(profileVariable)}
@@ -49,28 +58,48 @@ func Start(role Role, dir string, log io.Writer) (*Process, error) {
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	p.cmd.Stderr = p.stderr
 	if log != nil {
-		p.cmd.Stderr = io.MultiWriter(p.stderr, log)
+		p.cmd.Stderr = io.MultiWriter(p.stderr, bestEffort{log})
 	}
+	p.cmd.WaitDelay = time.Second // A credential program may hold the pipes.
 	stdin, err := p.cmd.StdinPipe()
 	if err != nil {
 		return nil, err
 	}
-	stdout, err := p.cmd.StdoutPipe()
+	// Wait would close a pipe of exec's own before the last replies are read.
+	replies, stdout, err := os.Pipe()
 	if err != nil {
-		return nil, err
+		return nil, errors.Join(err, stdin.Close())
 	}
+	defer func() { _ = stdout.Close() }()
+	p.cmd.Stdout = stdout
 	if err := p.cmd.Start(); err != nil {
-		return nil, fmt.Errorf("cannot start a child process: %w", err)
+		return nil, errors.Join(fmt.Errorf("cannot start a child process: %w", err), replies.Close())
 	}
-	p.requests, p.replies = json.NewEncoder(stdin), json.NewDecoder(stdout)
+	go p.wait()
+	p.requests, p.replies = json.NewEncoder(stdin), json.NewDecoder(replies)
 	p.stop = sync.OnceFunc(func() {
+		p.dismissed.Store(true)
 		// A profile is written only by a child that ends by itself.
 		if os.Getenv(profileVariable) == "" || stdin.Close() != nil {
 			p.Kill()
 		}
-		_ = p.cmd.Wait() // It was killed, or has failed and said why.
+		<-p.ended
+		_ = replies.Close() // It was only read.
 	})
 	return p, nil
+}
+
+func (p *Process) wait() {
+	defer close(p.ended)
+	_ = p.cmd.Wait() // ProcessState says the same.
+	if p.dismissed.Load() {
+		return
+	}
+	cause := cmp.Or(p.stderr.cause(), "it gave no reason")
+	if status, known := p.cmd.ProcessState.Sys().(syscall.WaitStatus); known && status.Signal() == syscall.SIGKILL {
+		cause = "the system may have run out of memory: try a lower --jobs"
+	}
+	p.failure = fmt.Errorf("the process ended (%s): %s", p.cmd.ProcessState, cause)
 }
 
 // executable falls back on the command line where there is no /proc.
@@ -98,15 +127,33 @@ func (p *Process) Send(request any) error { return p.requests.Encode(request) }
 
 // Receive reads one reply. If the child has ended, the error says how.
 func (p *Process) Receive(reply any) error {
-	if p.replies.Decode(reply) == nil {
+	err := p.replies.Decode(reply)
+	if err == nil {
 		return nil
 	}
-	p.Stop()
-	return fmt.Errorf("the process ended (%s)%s", p.cmd.ProcessState, p.stderr.cause())
+	defer p.Stop()
+	if !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
+		return fmt.Errorf("its reply cannot be read: %w", err)
+	}
+	<-p.ended
+	return cmp.Or(p.failure, errors.New("the process was stopped"))
+}
+
+// Failure says how the child ended by itself. It is nil while the child runs, and if the parent ended it.
+func (p *Process) Failure() error {
+	select {
+	case <-p.ended:
+		return p.failure
+	default:
+		return nil
+	}
 }
 
 // Kill ends the child at once. Replies that it has already written can still be received.
-func (p *Process) Kill() { _ = p.cmd.Process.Kill() }
+func (p *Process) Kill() {
+	p.dismissed.Store(true)
+	_ = p.cmd.Process.Kill() // It may have ended already.
+}
 
 // Stop ends the child and waits for it.
 func (p *Process) Stop() { p.stop() }
@@ -114,28 +161,10 @@ func (p *Process) Stop() { p.stop() }
 // AwaitParent returns when the parent has closed the child's standard input, or died.
 func AwaitParent() { _, _ = io.Copy(io.Discard, os.Stdin) }
 
-// tail keeps the line of standard error that best explains a crash.
-type tail struct {
-	mu    sync.Mutex
-	crash string
-}
+// bestEffort drops a log's errors, which would close the child's standard error and so end it.
+type bestEffort struct{ log io.Writer }
 
-func (t *tail) Write(text []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for line := range strings.Lines(string(text)) {
-		if t.crash == "" && (strings.HasPrefix(line, "fatal error:") || strings.HasPrefix(line, "panic:")) {
-			t.crash = strings.TrimSpace(line)
-		}
-	}
+func (b bestEffort) Write(text []byte) (int, error) {
+	_, _ = b.log.Write(text)
 	return len(text), nil
-}
-
-func (t *tail) cause() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.crash == "" {
-		return ""
-	}
-	return ": " + t.crash
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/driftgate/driftgate/internal/gate"
 	"github.com/driftgate/driftgate/internal/result"
 	"github.com/driftgate/driftgate/internal/runner"
-	"github.com/driftgate/driftgate/internal/unit"
 )
 
 func (a *app) checkCommand() *cobra.Command {
@@ -26,7 +25,7 @@ func (a *app) checkCommand() *cobra.Command {
 or Applications. The default is the current folder.
 
 For each chart and reconciler, in a cluster of its own, check:
-  1. installs the chart, and sees that the reconciler is then content (install);
+  1. installs the chart, and sees that the reconciler then reports it in sync (install);
   2. makes the usual manual edits, and lets the reconciler correct each (drift);
   3. upgrades with nothing changed, then one image, then only the version (rollout);
   4. removes the release, and lists what is left (uninstall);
@@ -94,7 +93,8 @@ func (a *app) check(ctx context.Context, f *checkFlags, paths []string) error {
 		return err
 	}
 	if shard != nil {
-		if plans = discover.Shard(plans, shard.Index, shard.Count); len(plans) == 0 && len(found.Plans) > 0 {
+		plans = takeShard(shard, plans, baseName(f.find, found))
+		if len(plans) == 0 && len(found.Plans) > 0 {
 			found.Notes = append(found.Notes, fmt.Sprintf("Shard %d of %d has no targets.", shard.Index, shard.Count))
 		}
 	}
@@ -119,18 +119,4 @@ func stamp(r *result.Result, found discover.Found, shard *result.Shard, clusterK
 		r.Notes = append(r.Notes, fmt.Sprintf("Not checked: %s (%s): %s.", skipped.Name, skipped.Path, strings.TrimSuffix(skipped.Reason, ".")))
 	}
 	gate.Decide(r)
-}
-
-// named keeps the plans with these names, or all if there are none.
-func named(plans []unit.Plan, names []string) ([]unit.Plan, error) {
-	var known []string
-	for _, plan := range plans {
-		known = append(known, plan.Name)
-	}
-	for _, name := range names {
-		if !slices.Contains(known, name) {
-			return nil, fmt.Errorf("--target %q is not among the targets (%s); with --base, add --all for one that did not change", name, strings.Join(known, ", "))
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(plans), func(plan unit.Plan) bool { return len(names) > 0 && !slices.Contains(names, plan.Name) }), nil
 }

@@ -13,15 +13,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/driftgate/driftgate/internal/child"
-	"github.com/driftgate/driftgate/internal/cluster/embedded/controlplane"
 	"github.com/driftgate/driftgate/internal/gate"
 	"github.com/driftgate/driftgate/internal/report"
 	"github.com/driftgate/driftgate/internal/result"
 	"github.com/driftgate/driftgate/internal/unit"
 	"github.com/driftgate/driftgate/internal/worker"
 )
-
-var roles = map[child.Role]func() int{child.ControlPlane: controlplane.Main, child.Worker: worker.Main}
 
 // couldNotRun marks an error that is not the user's input's fault.
 type couldNotRun struct{ error }
@@ -36,7 +33,11 @@ type app struct {
 }
 
 // Main runs a command line, or a child process's role, and returns the exit code.
-func Main(args []string, stdout, stderr io.Writer) int {
+// The caller brings the control plane, so that this package's tests need not link it.
+func Main(args []string, stdout, stderr io.Writer, controlPlane func() int) int {
+	// A closed pipe is then a failed write. Left alone, the signal ends the process before it has cleaned up.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	roles := map[child.Role]func() int{child.ControlPlane: controlPlane, child.Worker: worker.Main}
 	if len(args) == 1 {
 		if role := child.Role(args[0]); roles[role] != nil {
 			defer child.Profile(role)()

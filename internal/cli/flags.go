@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -86,8 +85,9 @@ func (f *checkFlags) resolve() (o runner.Options, shard *result.Shard, err error
 		if err != nil {
 			return o, nil, fmt.Errorf("--installed-by: %w", err)
 		}
-		if o.InstalledBy = &installer; !o.HasBase {
-			return o, nil, errors.New("--installed-by needs --base: to hand over an unchanged chart, name the chart itself")
+		o.InstalledBy = &installer
+		if !o.HasBase {
+			return o, nil, errors.New("--installed-by needs --base: to migrate an unchanged chart, name the chart itself")
 		}
 	}
 	if f.editsFile != "" {
@@ -164,19 +164,6 @@ func (f *checkFlags) replayFlags() []string {
 		flags = append(flags, "--strict-drift")
 	}
 	return append(flags, f.cluster.replayFlags()...)
-}
-
-func parseShard(text string) (*result.Shard, error) {
-	if text == "" {
-		return nil, nil
-	}
-	first, second, _ := strings.Cut(text, "/")
-	index, _ := strconv.Atoi(first) // What is no number is 0, which is refused below.
-	count, _ := strconv.Atoi(second)
-	if index < 1 || index > count {
-		return nil, fmt.Errorf("--shard %q must be I/N, with I from 1 to N, such as 2/4", text)
-	}
-	return &result.Shard{Index: index, Count: count}, nil
 }
 
 func oneOf(flag, value string, allowed []string) error {

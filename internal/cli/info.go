@@ -39,7 +39,7 @@ func (a *app) versionCommand() *cobra.Command {
 func (a *app) explainCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:       "explain [RULE | edits]",
-		Short:     "Explain a rule with a failing example and its mend, or list the rules or the edits",
+		Short:     "Explain a rule with a failing example and its fix, or list the rules or the edits",
 		Args:      cobra.MaximumNArgs(1),
 		ValidArgs: explain.Topics(),
 		RunE: func(_ *cobra.Command, args []string) error {

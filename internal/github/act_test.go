@@ -106,16 +106,27 @@ func (r actRepository) onlyComment(writes int) string {
 	return r.comments[0].GetBody()
 }
 
-func TestActFailsAPullRequestUntilItIsMended(t *testing.T) {
+func TestActFailsAPullRequestUntilItIsFixed(t *testing.T) {
 	r := newActRepository(t, "cluster: embedded")
 	contains(t, r.push("chart-label-on-pods", "1.0.1", false), "outputs=failed,1", "file=demo/templates/api.yaml")
 	contains(t, r.onlyComment(1), marker, "driftgate failed", "version-rollout", "demo/templates/api.yaml:15", r.job.head[:12])
 
 	contains(t, r.push("chart-label-on-pods-mended", "1.0.1", true), "outputs=passed,0")
-	mended := r.onlyComment(2)
-	if contains(t, mended, "driftgate passed", r.job.head[:12]); strings.Contains(mended, "version-rollout") {
-		t.Error(mended)
+	fixed := r.onlyComment(2)
+	contains(t, fixed, "driftgate passed", r.job.head[:12])
+	if strings.Contains(fixed, "version-rollout") {
+		t.Error(fixed)
 	}
+}
+
+func TestActFailsABreakBesideAnEditToTheConfig(t *testing.T) {
+	r := newActRepository(t, "cluster: embedded, checks: rollout")
+	write(t, ".driftgate.yaml", "# Settings.\n")
+	r.base = r.commit("chart-label-on-pods-mended", "1.0.0")
+
+	write(t, ".driftgate.yaml", "waivers:\n  - {rule: leftovers, reason: kept for audits}\n")
+	contains(t, r.push("chart-label-on-pods", "1.0.1", false), "outputs=failed,1")
+	contains(t, r.onlyComment(1), "driftgate failed", "version-rollout", "loosens the gate", "Added to waivers: leftovers everywhere (kept for audits)")
 }
 
 func TestActWithoutAContainerEngineNamesEmbedded(t *testing.T) {

@@ -126,10 +126,10 @@ func TestPrepareChoosesTheBinary(t *testing.T) {
 }
 
 func TestCleanupRemovesOnlyItsOwnNodes(t *testing.T) {
-	standIn := filepath.Join(t.TempDir(), "runtime")
-	must(t, os.WriteFile(standIn, []byte("#!/bin/sh\ncase \"$*\" in ps*cluster=ours) echo node1;; rm*) echo \"$*\";; esac\n"), 0o755))
+	fakeRuntime := filepath.Join(t.TempDir(), "runtime")
+	must(t, os.WriteFile(fakeRuntime, []byte("#!/bin/sh\ncase \"$*\" in ps*cluster=ours) echo node1;; rm*) echo \"$*\";; esac\n"), 0o755))
 	for keep, want := range (env{"": "rm --force --volumes node1\n", "true": ""}) {
-		log, err := script(t, "cleanup.sh", env{"KIND_EXPERIMENTAL_PROVIDER": standIn, "INPUT_CLUSTER": "kind", "DRIFTGATE_KIND_NAME": "ours", "INPUT_KEEP_CLUSTER": keep})
+		log, err := script(t, "cleanup.sh", env{"KIND_EXPERIMENTAL_PROVIDER": fakeRuntime, "INPUT_CLUSTER": "kind", "DRIFTGATE_KIND_NAME": "ours", "INPUT_KEEP_CLUSTER": keep})
 		if err != nil || log != want {
 			t.Errorf("keep-cluster %q: %q, %v", keep, log, err)
 		}

@@ -101,7 +101,7 @@ func (s *slot) start(ctx context.Context) {
 func (s *slot) close() {
 	if s.cluster != nil {
 		if err := s.cluster.Close(); err != nil {
-			s.fail(fmt.Errorf("the cluster was not removed: %w", err))
+			s.fail(fmt.Errorf("the cluster did not end cleanly: %w", err))
 		}
 	}
 	s.cluster, s.claims = nil, nil

@@ -67,7 +67,7 @@ func start(ctx context.Context, tempDir string, log io.Writer) (*controlPlane, e
 		err = errors.New(greeting.Error)
 	}
 	if err != nil {
-		return nil, errors.Join(err, c.Close())
+		return nil, errors.Join(err, c.remove())
 	}
 	c.access = cluster.Access{Kubeconfig: greeting.Kubeconfig, Disposable: true, Own: true}
 	return c, nil
@@ -75,7 +75,15 @@ func start(ctx context.Context, tempDir string, log io.Writer) (*controlPlane, e
 
 func (c *controlPlane) Access() cluster.Access { return c.access }
 
+// Close fails too if the control plane has died: those who used it saw only a refused connection.
 func (c *controlPlane) Close() error {
+	if failure := c.process.Failure(); failure != nil {
+		return errors.Join(fmt.Errorf("the control plane failed: %w", failure), c.remove())
+	}
+	return c.remove()
+}
+
+func (c *controlPlane) remove() error {
 	c.process.Stop()
 	return os.RemoveAll(c.dir)
 }

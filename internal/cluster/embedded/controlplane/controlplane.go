@@ -23,7 +23,7 @@ func Main() int {
 	debug.SetGCPercent(300)
 	var logs bool
 	if err := json.NewDecoder(os.Stdin).Decode(&logs); err != nil {
-		return 1
+		return child.Fatal(fmt.Errorf("read the request: %w", err))
 	}
 	if !logs {
 		klog.SetLogger(logr.Discard())
