@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/driftgate/driftgate/internal/config"
 	"github.com/driftgate/driftgate/internal/discover"
 	"github.com/driftgate/driftgate/internal/gate"
 	"github.com/driftgate/driftgate/internal/result"
@@ -80,7 +81,7 @@ func (a *app) check(ctx context.Context, f *checkFlags, paths []string) error {
 	if err := f.cluster.apply(&options, a.stderr); err != nil {
 		return err
 	}
-	f.find.Paths, f.find.Config, f.find.TempDir = paths, options.Config, options.TempDir
+	f.find.Paths, f.find.Config, f.find.TempDir = paths, f.file, options.TempDir
 	found, err := discover.Find(ctx, f.find)
 	if ctx.Err() != nil {
 		return couldNotRun{context.Cause(ctx)}
@@ -105,6 +106,9 @@ func (a *app) check(ctx context.Context, f *checkFlags, paths []string) error {
 		return err
 	}
 	progress.clear()
+	if found.BaseConfig != nil {
+		r.ConfigChanges = config.Changes(*found.BaseConfig, f.file)
+	}
 	stamp(&r, found, shard, f.cluster.kind)
 	return a.finish(r, f.output)
 }

@@ -33,6 +33,8 @@ type checkFlags struct {
 	reconcilers, checks, apiVersions, targets                      []string
 	strictDrift                                                    bool
 	timeout                                                        time.Duration
+	// file is the config as written, without the flags. resolve reads it.
+	file config.Config
 	// changed reports whether a flag was given.
 	changed func(string) bool
 }
@@ -75,9 +77,10 @@ func (f *checkFlags) resolve() (o runner.Options, shard *result.Shard, err error
 	if shard, err = parseShard(f.shard); err != nil {
 		return o, nil, err
 	}
-	if o.Config, err = f.settings(); err != nil {
+	if f.file, err = f.loadConfig(); err != nil {
 		return o, nil, err
 	}
+	o.Config = f.overlay(f.file)
 	o.Reconcilers, o.HasBase, o.ReplayFlags = f.reconcilers, f.find.Base != "" || f.find.Repo != "", f.replayFlags()
 	o.ChecksByFlag = len(f.checks) > 0
 	if f.installedBy != "" {
@@ -126,16 +129,18 @@ func (f *checkFlags) validate() error {
 	return f.output.validate()
 }
 
-func (f *checkFlags) settings() (c config.Config, err error) {
+func (f *checkFlags) loadConfig() (config.Config, error) {
 	path := f.configFile
 	if path == "" {
 		path, _ = config.Find(".")
 	}
-	if path != "" {
-		if c, err = config.Load(path); err != nil {
-			return c, err
-		}
+	if path == "" {
+		return config.Config{}, nil
 	}
+	return config.Load(path)
+}
+
+func (f *checkFlags) overlay(c config.Config) config.Config {
 	c.KubeVersion, c.FailOn = cmp.Or(f.kubeVersion, c.KubeVersion), cmp.Or(result.FailOn(f.failOn), c.FailOn)
 	if len(f.checks) > 0 {
 		c.Checks = f.checks
@@ -146,7 +151,7 @@ func (f *checkFlags) settings() (c config.Config, err error) {
 	if f.changed("strict-drift") {
 		c.StrictDrift = f.strictDrift
 	}
-	return c, nil
+	return c
 }
 
 // replayFlags are the flags given that change what a check sees, and are not a target's own.

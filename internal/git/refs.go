@@ -17,6 +17,11 @@ func Head(ctx context.Context, root string) string {
 	return commit
 }
 
+// Resolve returns the commit that Open would take ref for.
+func Resolve(ctx context.Context, root, ref string) (string, error) {
+	return command{root: root}.resolve(ctx, ref)
+}
+
 // resolve returns the commit that ref stands for as a base. For a branch that is where HEAD
 // left it, so that what others have merged since is not taken for this change.
 func (c command) resolve(ctx context.Context, ref string) (string, error) {

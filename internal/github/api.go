@@ -60,7 +60,8 @@ func (r *Run) withAPI(ctx context.Context, operation func(*gh.Client) error) err
 		}
 		err = operation(client)
 		wait, transient := retryDelay(err, attempt)
-		if waited += wait; !transient || attempt+1 == maxAttempts || waited > maxTotalWait {
+		waited += wait
+		if !transient || attempt+1 == maxAttempts || waited > maxTotalWait {
 			return err
 		}
 		if err := r.sleep(ctx, wait); err != nil {
@@ -124,7 +125,8 @@ func allPages[T any](list func(gh.ListOptions) ([]T, *gh.Response, error)) ([]T,
 		if err != nil {
 			return nil, err
 		}
-		if all = append(all, items...); response.NextPage <= page {
+		all = append(all, items...)
+		if response.NextPage <= page {
 			return all, nil
 		}
 		page = response.NextPage

@@ -81,11 +81,3 @@ func mergeBase(ctx context.Context, commit string) (string, error) {
 	}
 	return git(ctx, "merge-base", head, commit)
 }
-
-// firstChanged names a matching file that HEAD adds or changes, if there is one.
-func firstChanged(ctx context.Context, base string, pathspecs []string) (string, error) {
-	args := []string{"diff", "--name-only", "-z", "--no-renames", "--diff-filter=d", base, "HEAD", "--"}
-	names, err := git(ctx, append(args, pathspecs...)...)
-	first, _, _ := strings.Cut(names, "\x00")
-	return first, err
-}

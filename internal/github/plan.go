@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 
 	"github.com/driftgate/driftgate/internal/gate"
+	gitrunner "github.com/driftgate/driftgate/internal/git"
 	"github.com/driftgate/driftgate/internal/result"
 )
 
@@ -54,6 +56,10 @@ func (r *Run) planCheck(ctx context.Context, p plan) (plan, error) {
 	if err != nil {
 		return plan{}, fmt.Errorf("see whether the workflow changed: %w", err)
 	}
+	// A base of the user's choice may be older than the pull request, and so than the workflow.
+	if p.base != "" {
+		change.first = ""
+	}
 	whyAll := ""
 	if len(change.files) > 0 {
 		p.all, whyAll = true, fmt.Sprintf("%s changed, so what did not change is checked too.", change.files[0])
@@ -73,7 +79,12 @@ func (r *Run) baseOf(ctx context.Context, input string) (base, commit, whyNone s
 		commit, whyNone, err = r.event.base(ctx)
 		return commit, commit, whyNone, err
 	}
-	return input, "", "", nil
+	if _, err := os.Stat(input); err == nil {
+		return input, "", "", nil
+	}
+	// What is no commit here may be a chart's reference, or another checkout's branch. The check command refuses the rest.
+	commit, _ = gitrunner.Resolve(ctx, ".", input)
+	return input, commit, "", nil
 }
 
 // acceptLabel is empty unless the pull request has it.

@@ -71,6 +71,13 @@ func TestOnlyTheFirstWorkflowDoesNotGate(t *testing.T) {
 	}
 }
 
+func TestABaseOfTheUsersChoiceAlwaysGates(t *testing.T) {
+	h := newHistory(t, ".github/workflows/charts.yml")
+	for base, want := range map[string]string{"main": "check --base=main --all -- .", "HEAD": "check --base=HEAD -- .", "first": "check --base=first -- .", "oci://r/web": "check --base=oci://r/web -- ."} {
+		contains(t, newJob(t, onPullRequest, h.pull(""), env{"INPUT_BASE": base}).commandLine(), want)
+	}
+}
+
 func TestNothingOpensTheReleaseGate(t *testing.T) {
 	h := newHistory(t, ".github/workflows/charts.yml")
 	h.checkOut(h.testMerge)

@@ -114,7 +114,8 @@ func (e element) validate(parent string) error {
 
 func (e element) count(name string) (n int) {
 	for _, child := range e.Children {
-		if n += child.count(name); child.XMLName.Local == name {
+		n += child.count(name)
+		if child.XMLName.Local == name {
 			n++
 		}
 	}
