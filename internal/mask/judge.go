@@ -6,7 +6,8 @@ import (
 )
 
 var (
-	keyword = regexp.MustCompile(`^(?i:true|false|null|none|<nil>)$`)
+	// keyword is a switch, or a placeholder that is also the name of many a field.
+	keyword = regexp.MustCompile(`^(?:(?i:true|false|null|none)|<nil>|name|value|password|secret|token)$`)
 
 	wordStart     = regexp.MustCompile(`([a-z\d])([A-Z])`)
 	credentialKey = regexp.MustCompile(`(?:passwords?|passwd|passphrase|secret|tokens?|credentials?|webhook(?:_url)?|(?:^|_)(?:pass|pwd?|pin|salt)|` +
