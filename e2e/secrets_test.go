@@ -75,6 +75,38 @@ func TestARefusedSecretIsNotQuoted(t *testing.T) {
 	})
 }
 
+func TestAValueThatIsBoundForASecretIsNotQuoted(t *testing.T) {
+	t.Parallel()
+	const secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: app}\nstringData:\n  url: db://u:{{ .Values.x }}@db\n"
+	for name, c := range map[string]struct{ template, schema, says string }{
+		"by the schema":   {secret, `{"properties": {"x": {"pattern": "^a$"}}}`, "does not match pattern"},
+		"by the parser":   {secret + "  other: *{{ .Values.x }}", "{}", "unknown anchor"},
+		"by the template": {secret + `{{ fail (print "too weak: " .Values.x) }}`, "{}", "too weak"},
+		"part way":        {`{{ include .Values.x . }}` + secret, "{}", "no template"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorkspace(t).chart("chart", c.template)
+			w.write("chart/values.schema.json", c.schema)
+			outputs := everyOutput(w, "--checks install --set x=swordfish-trombone")
+			wantText(t, outputs["text"], c.says)
+			wantHidden(t, outputs, "swordfi", "trombone")
+		})
+	}
+}
+
+func TestAValueThatOnlyTheBasePutsInASecretIsMasked(t *testing.T) {
+	t.Parallel()
+	const (
+		secret    = "apiVersion: v1\nkind: Secret\nmetadata: {name: app}\nstringData:\n  config: seed={{ .Values.x }} host={{ .Values.host }}\n"
+		configMap = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: app}\ndata:\n  config: host={{ .Values.host }} seed={{ .Values.x }} {{ randAlpha 9 }}\n"
+	)
+	w := newWorkspace(t).chart("chart", configMap).chart("old/chart", secret)
+	outputs := everyOutput(w, "--checks rollout,upgrade --base old/chart --set x=swordfish-trombone,host=db.example.com")
+	wantText(t, outputs["json"], "host=db.example.com seed=***")
+	wantHidden(t, outputs, "swordfish-trombone")
+}
+
 func TestNoCommandOfTheCatalogueIsSpoiltByMasking(t *testing.T) {
 	t.Parallel()
 	target := check(t, fixture(t, "drift").dir, passed, "chart --checks drift --reconciler helm3")

@@ -24,7 +24,7 @@ const (
 // Index is a set of values to look for. The zero value is ready.
 // The time that a search takes depends on the text, and hardly on the number of values.
 type Index struct {
-	known map[string]bool
+	known, spared map[string]bool
 	// byStart has the spellings of the values, by their first bytes.
 	byStart map[[shortestSecret]byte][]spelling
 }
@@ -52,6 +52,14 @@ func (x *Index) Add(value string) {
 	}
 }
 
+// Spare keeps a text out of the set, whether it was added before or is added later.
+func (x *Index) Spare(text string) {
+	if x.spared == nil {
+		x.spared = map[string]bool{}
+	}
+	x.spared[text] = true
+}
+
 // In returns the values that text holds, sorted.
 func (x *Index) In(text string) []string {
 	var values []string
@@ -63,8 +71,13 @@ func (x *Index) In(text string) []string {
 }
 
 // Hide masks every value in text. A stretch of base64 or hex that holds one is masked whole.
-func (x *Index) Hide(text string) string {
-	matches := x.find(text, deepestEncoding)
+func (x *Index) Hide(text string) string { return x.HideLongerThan(0, text) }
+
+// HideLongerThan is Hide, but leaves a stretch of up to this length unless it looks random.
+func (x *Index) HideLongerThan(length int, text string) string {
+	matches := slices.DeleteFunc(x.find(text, deepestEncoding), func(m match) bool {
+		return m.end-m.start <= length && !Random(text[m.start:m.end])
+	})
 	if len(matches) == 0 {
 		return text
 	}
@@ -115,7 +128,7 @@ func (x *Index) literal(text string) []match {
 	var matches []match
 	for i := 0; i+shortestSecret <= len(text); i++ {
 		for _, s := range x.byStart[[shortestSecret]byte{text[i], text[i+1], text[i+2], text[i+3]}] {
-			if length := s.lengthAt(text, i); length > 0 {
+			if length := s.lengthAt(text, i); length > 0 && !x.spared[s.text] {
 				matches = append(matches, match{i, i + length, s.value})
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"iter"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,7 +18,7 @@ import (
 const (
 	// A field's number up to this length is a port or a count, even if a Secret holds the same digits.
 	longestPlainNumber = 5
-	// A key keeps a word up to this length, even if a Secret holds it.
+	// A key or a sentence keeps a word up to this length, even if a Secret holds it.
 	longestPlainWord = 8
 )
 
@@ -28,13 +29,15 @@ const EditedSecret = `{"edited":true}`
 // Secrets remembers the values of Secrets, to mask them wherever else they turn up.
 // The zero value is ready, and safe for concurrent use.
 type Secrets struct {
-	mu     sync.RWMutex
-	index  mask.Index
-	public []string
+	mu    sync.RWMutex
+	index mask.Index
 }
 
-// Learn remembers the values of obj, if it is a Secret.
+// Learn remembers the values of obj, if it is a Secret, and that its name is public.
 func (s *Secrets) Learn(obj *unstructured.Unstructured) {
+	if obj != nil {
+		s.Public(obj.GetName())
+	}
 	for key, value := range SecretData(obj) {
 		if !mask.Port(key, value) {
 			s.Add(value)
@@ -93,12 +96,16 @@ func (s *Secrets) LearnValues(values map[string]any) {
 	}
 }
 
-// Public names what every report shows anyway, such as the release. Call it before the rest.
-// To mask such a name where a Secret holds it too would spoil each diff, and tell what the Secret holds.
+// Public names what every report shows anyway, such as the release or an object. To mask such a name because
+// a Secret holds it too would spoil each diff, and tell what the Secret holds. A name that looks random is not trusted.
 func (s *Secrets) Public(names ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.public = append(s.public, names...)
+	for _, name := range names {
+		if !mask.Random(name) {
+			s.index.Spare(name)
+		}
+	}
 }
 
 // Add remembers these values.
@@ -106,7 +113,7 @@ func (s *Secrets) Add(values ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, value := range values {
-		if value != EditedSecret && !slices.Contains(s.public, value) {
+		if value != EditedSecret {
 			s.index.Add(value)
 		}
 	}
@@ -117,6 +124,14 @@ func (s *Secrets) Scrub(text string) string {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	return s.index.Hide(text)
+}
+
+// ScrubProse is for a key, a field's path or a sentence of our own. One short word of these stays:
+// ***-password beside a user named admin would only give the name away.
+func (s *Secrets) ScrubProse(text string) string {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.index.HideLongerThan(longestPlainWord, text)
 }
 
 func (s *Secrets) scrubValue(value any) any {
@@ -135,13 +150,13 @@ func (s *Secrets) scrubValue(value any) any {
 		return scrubbed
 	case map[string]any:
 		scrubbed := make(map[string]any, len(value))
-		for key, item := range value {
-			// One short word of a key stays: ***-password beside a user named admin would only give the name away.
-			masked := s.Scrub(key)
-			if hidden := len(key) - len(masked) + len(Mask); masked == Mask || hidden > longestPlainWord {
-				key = masked
+		// In order, since two keys may be masked to one.
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			item := value[key]
+			if s.Scrub(key) == Mask {
+				key = Mask
 			}
-			scrubbed[key] = s.scrubValue(item)
+			scrubbed[s.ScrubProse(key)] = s.scrubValue(item)
 		}
 		return scrubbed
 	}

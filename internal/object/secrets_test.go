@@ -133,7 +133,13 @@ func TestPortsAndPublicNamesStayReadable(t *testing.T) {
 	var secrets object.Secrets
 	secrets.Public("storefront")
 	secrets.Learn(objectOf(t, "Secret", "stringData: {DB_PORT: '5432', user: storefront, pin: '4711'}"))
-	if got := secrets.Scrub("storefront:5432 4711"); got != "storefront:5432 ***" {
+	secrets.Add("web-postgresql", "zq8xhunter2zq")
+	for _, name := range []string{"web-postgresql", "zq8xhunter2zq"} {
+		service := objectOf(t, "Service", "spec: {}")
+		service.SetName(name)
+		secrets.Learn(service)
+	}
+	if got := secrets.Scrub("storefront:5432 4711 web-postgresql zq8xhunter2zq"); got != "storefront:5432 *** web-postgresql ***" {
 		t.Errorf("got %q", got)
 	}
 }
@@ -142,5 +148,14 @@ func TestASecretNumberIsMaskedInAFieldOfAnotherObject(t *testing.T) {
 	diff := object.UnifiedDiff(nil, objectOf(t, "Widget", "spec: {pin: 48151623, port: 8080}"), knowing("48151623", "8080"))
 	if !strings.Contains(diff, "pin: '***'") || !strings.Contains(diff, "port: 8080") {
 		t.Errorf("got:\n%s", diff)
+	}
+}
+
+func TestASecretIsMaskedAsAKey(t *testing.T) {
+	holder, secrets := withData("ConfigMap", map[string]any{"for-Zq7-long-token": "a", "admin-password": "b"}), knowing("Zq7-long-token", "admin")
+	for _, shown := range []string{object.UnifiedDiff(nil, holder, secrets), object.Diff(withData("ConfigMap", nil), holder).Excerpt(object.RefOf(holder), secrets)} {
+		if !strings.Contains(shown, "for-***") || !strings.Contains(shown, "admin-password") {
+			t.Errorf("got:\n%s", shown)
+		}
 	}
 }

@@ -29,11 +29,12 @@ func (c Changes) Excerpt(ref Ref, secrets *Secrets) string {
 		if ref.GroupKind != SecretKind || change.Path[0].Key != "data" {
 			old, current = aroundDifference(spell(change.Old, secrets), spell(change.New, secrets))
 		}
+		label := secrets.ScrubProse(change.label())
 		if change.Old != nil {
-			lines = append(lines, "- "+change.label()+": "+old)
+			lines = append(lines, "- "+label+": "+old)
 		}
 		if change.New != nil {
-			lines = append(lines, "+ "+change.label()+": "+current)
+			lines = append(lines, "+ "+label+": "+current)
 		}
 	}
 	if more := len(c) - excerptChanges; more > 0 {

@@ -90,8 +90,9 @@ var (
 
 // Shorten makes an error's text fit for a report: masked, short, and the same from run to run.
 func (box *Sandbox) Shorten(message string) string {
+	message = box.Secrets.Scrub(message) // First, or a cut could leave half a secret.
 	message = timestamp.ReplaceAllString(quotedValue.ReplaceAllString(message, "Invalid value: "), "")
-	message = strings.Join(strings.Fields(box.Secrets.Scrub(message)), " ")
+	message = strings.Join(strings.Fields(message), " ")
 	if runes := []rune(message); len(runes) > longestReason {
 		return string(runes[:longestReason-200]) + " ... " + string(runes[len(runes)-200:])
 	}

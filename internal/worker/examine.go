@@ -14,6 +14,7 @@ import (
 	"github.com/driftgate/driftgate/internal/result"
 	"github.com/driftgate/driftgate/internal/sandbox"
 	"github.com/driftgate/driftgate/internal/source/render"
+	"github.com/driftgate/driftgate/internal/source/sensitive"
 )
 
 // examination runs the checks on a release, and then on its base to tell old findings from new.
@@ -53,6 +54,7 @@ func (e *examination) run(ctx context.Context, head *lab.Session, options sandbo
 			return fmt.Errorf("the base: %w", err)
 		}
 	}
+	sensitive.Learn(&head.Sandbox.Secrets, head.Release, head.Base)
 	base := *head
 	if err := head.InstallPrerequisites(ctx); err != nil {
 		return err

@@ -11,8 +11,26 @@ import (
 	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
 
 	"github.com/driftgate/driftgate/internal/mask"
+	"github.com/driftgate/driftgate/internal/object"
 	"github.com/driftgate/driftgate/internal/source/render"
 )
+
+// Learn tells secrets all that a release's values have to hide. It renders, so call it once for each release,
+// and for both the head and the base before any text is masked. A nil release is passed over.
+func Learn(secrets *object.Secrets, releases ...*render.Release) {
+	for _, release := range releases {
+		if release == nil {
+			continue
+		}
+		in := render.Input{Release: release}
+		secrets.Public(in.Name, in.Namespace, release.Chart.Name)
+		secrets.Add(in.Secrets...)
+		secrets.Add(Values(in)...)
+		if values, err := in.Values(); err == nil {
+			secrets.LearnValues(values)
+		}
+	}
+}
 
 // Values returns the user's values and the chart's defaults that end up in a Secret, sorted.
 // Those that are only a part of a key's value, and plainly no secret, such as a URL's host, are left out.
