@@ -1,0 +1,253 @@
+package flow
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"text/template/parse"
+
+	"github.com/driftgate/driftgate/internal/source/coverage"
+)
+
+const (
+	maxCallDepth = 16
+	// maxUnrolled is the longest literal list whose items a range follows one by one.
+	maxUnrolled = 24
+)
+
+// body is a file or a define.
+type body struct {
+	template *coverage.Template
+	tree     *parse.Tree
+}
+
+// bodiesOf gives each name to the body that Helm would: that of the file nearest to the top, then first in the alphabet.
+func bodiesOf(instances []instance) map[string]body {
+	files := map[string]*coverage.Template{}
+	for _, in := range instances {
+		for _, t := range in.Chart.Templates {
+			files[in.fullName(t)] = t
+		}
+	}
+	bodies := map[string]body{}
+	for _, file := range slices.SortedFunc(maps.Keys(files), func(a, b string) int {
+		return cmp.Or(strings.Count(a, "/")-strings.Count(b, "/"), cmp.Compare(a, b))
+	}) {
+		for name, tree := range files[file].Trees {
+			if name == files[file].File {
+				name = file
+			}
+			if taken := bodies[name].tree; taken == nil || parse.IsEmptyTree(taken.Root) {
+				bodies[name] = body{files[file], tree}
+			}
+		}
+	}
+	return bodies
+}
+
+// walker runs templates on expressions in place of values, through both sides of each condition.
+type walker struct {
+	*Analysis
+	setting  Setting
+	bodies   map[string]body
+	defaults *State
+	// root is the file being rendered, and calls are the bodies on the way from it.
+	root  *coverage.Template
+	calls []*parse.Tree
+	fuel  int
+}
+
+// position is what the walker knows at one node.
+type position struct {
+	template  *coverage.Template
+	dot       *Expr
+	variables []*variable
+	when      Route
+	loop      *loop
+}
+
+type variable struct {
+	name  string
+	value *Expr
+	// depth is the number of conditions around its declaration.
+	depth int
+}
+
+type loop struct {
+	depth int
+	// jumps are the conditions of each break and continue so far.
+	jumps []*Expr
+}
+
+func (p position) given(condition *Expr) position {
+	p.when = append(slices.Clip(p.when), condition)
+	return p
+}
+
+func (p *position) declare(name string, value *Expr) {
+	p.variables = append(slices.Clip(p.variables), &variable{name, value, len(p.when)})
+}
+
+func (p position) lookup(name string) *variable {
+	for _, v := range slices.Backward(p.variables) {
+		if v.name == name {
+			return v
+		}
+	}
+	return &variable{value: unknown, depth: len(p.when)}
+}
+
+func (p position) assign(name string, value *Expr) {
+	v := p.lookup(name)
+	if since := p.when[v.depth:]; len(since) > 0 {
+		value = choice(call("and", since...), value, v.value)
+	}
+	v.value = value
+}
+
+func (w *walker) note(block coverage.Block, when Route) {
+	if w.root.Aside && w.root.Trees != nil {
+		w.Aside[block] = true
+	} else {
+		w.Routes[block] = append(w.Routes[block], when)
+	}
+}
+
+// run returns the output of a body.
+func (w *walker) run(b body, dot *Expr, when Route) *Expr {
+	if b.tree == nil {
+		return unknown
+	}
+	if slices.Contains(w.calls, b.tree) {
+		return unknown // The outer call has noted its blocks.
+	}
+	if len(w.calls) == maxCallDepth {
+		w.Incomplete = true
+		return unknown
+	}
+	w.calls = append(w.calls, b.tree)
+	defer func() { w.calls = w.calls[:len(w.calls)-1] }()
+	at := position{template: b.template, dot: dot, when: when}
+	at.declare("$", dot)
+	return w.list(at, b.tree.Root)
+}
+
+func (w *walker) list(at position, list *parse.ListNode) *Expr {
+	if list == nil {
+		return nothing
+	}
+	return w.nodes(at, list.Pos, list.Nodes)
+}
+
+// nodes returns the output of nodes that start a block at start.
+func (w *walker) nodes(at position, start parse.Pos, nodes []parse.Node) *Expr {
+	if block, isBlock := at.template.BlockAt(start); isBlock {
+		w.note(block, at.when)
+	}
+	output := call(fnOutput)
+	for i, node := range nodes {
+		w.fuel--
+		if w.fuel < 0 {
+			w.Incomplete = true
+			return unknown
+		}
+		jumps := at.loop.count()
+		output.args = append(output.args, w.node(&at, node))
+		if at.loop.count() > jumps && i+1 < len(nodes) {
+			goesOn := Not(call("or", at.loop.jumps[jumps:]...))
+			rest := w.nodes(at.given(goesOn), nodes[i+1].Position(), nodes[i+1:])
+			output.args = append(output.args, choice(goesOn, rest, nothing))
+			break
+		}
+	}
+	return output
+}
+
+func (l *loop) count() int {
+	if l == nil {
+		return 0
+	}
+	return len(l.jumps)
+}
+
+func (w *walker) node(at *position, node parse.Node) *Expr {
+	printed := func(value *Expr) *Expr {
+		line := coverage.Line{File: at.template.File, Number: at.template.LineAt(node.Position())}
+		return &Expr{fn: fnAction, args: []*Expr{value}, line: line}
+	}
+	switch node := node.(type) {
+	case *parse.TextNode:
+		return literal(string(node.Text))
+	case *parse.ActionNode:
+		if value := w.declaring(at, node.Pipe); len(node.Pipe.Decl) == 0 {
+			return printed(value)
+		}
+	case *parse.TemplateNode:
+		return printed(w.run(w.bodies[node.Name], w.pipe(*at, node.Pipe), at.when))
+	case *parse.IfNode:
+		return w.branch(*at, &node.BranchNode)
+	case *parse.WithNode:
+		return w.branch(*at, &node.BranchNode)
+	case *parse.RangeNode:
+		return w.loop(*at, node)
+	case *parse.BreakNode, *parse.ContinueNode:
+		if at.loop != nil {
+			at.loop.jumps = append(at.loop.jumps, call("and", at.when[at.loop.depth:]...))
+		}
+	}
+	return nothing
+}
+
+// declaring evaluates a pipeline, and gives its value to the variable before it.
+func (w *walker) declaring(at *position, pipe *parse.PipeNode) *Expr {
+	value := w.pipe(*at, pipe)
+	for _, declared := range pipe.Decl {
+		if pipe.IsAssign {
+			at.assign(declared.Ident[0], value)
+		} else {
+			at.declare(declared.Ident[0], value)
+		}
+	}
+	return value
+}
+
+func (w *walker) branch(at position, node *parse.BranchNode) *Expr {
+	condition := w.declaring(&at, node.Pipe)
+	then := at.given(condition)
+	if node.NodeType == parse.NodeWith {
+		then.dot = condition
+	}
+	return choice(condition, w.list(then, node.List), w.list(at.given(Not(condition)), node.ElseList))
+}
+
+func (w *walker) loop(at position, node *parse.RangeNode) *Expr {
+	collection := w.pipe(at, node.Pipe)
+	w.use(at, collection, Ranged, nil)
+	output := call(fnOutput)
+	for _, entry := range entriesOf(collection) {
+		inside := at.given(collection)
+		inside.dot, inside.loop = entry[1], &loop{depth: len(inside.when)}
+		for i, declared := range node.Pipe.Decl {
+			inside.declare(declared.Ident[0], entry[i+2-len(node.Pipe.Decl)])
+		}
+		output.args = append(output.args, w.list(inside, node.List))
+	}
+	return choice(collection, output, w.list(at.given(Not(collection)), node.ElseList))
+}
+
+// entriesOf returns the keys and values of a literal list or dict, and of any other collection its first.
+func entriesOf(collection *Expr) [][2]*Expr {
+	var entries [][2]*Expr
+	for i, arg := range collection.args {
+		if collection.fn == "list" {
+			entries = append(entries, [2]*Expr{literal(i), arg})
+		} else if collection.fn == "dict" && i%2 == 1 {
+			entries = append(entries, [2]*Expr{collection.args[i-1], arg})
+		}
+	}
+	if len(entries) == 0 || len(entries) > maxUnrolled {
+		return [][2]*Expr{{index(collection, literal(EachKey)), index(collection, literal(Each))}}
+	}
+	return entries
+}

@@ -1,0 +1,146 @@
+package variant
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/driftgate/driftgate/internal/source/coverage"
+	"github.com/driftgate/driftgate/internal/source/variant/flow"
+)
+
+// Limits on the candidates for one goal.
+const (
+	maxRoutes     = 3
+	maxCandidates = 5
+)
+
+// goal is a block to reach, or a blank value on a changed line to print.
+type goal struct {
+	// block is unset if prints is set.
+	block  coverage.Block
+	prints flow.Path
+	routes []flow.Route
+}
+
+// candidate is a target's values after the assignments that should meet some conditions.
+type candidate struct {
+	target     *target
+	state      *flow.State
+	conditions []*flow.Expr
+}
+
+// goals returns what is left to do, the most deeply nested first, since a block brings those around it.
+func (s *search) goals() []*goal {
+	var goals []*goal
+	for _, block := range s.unreachedBlocks() {
+		if routes := s.analysis.Routes[block]; len(routes) > 0 {
+			goals = append(goals, &goal{block: block, routes: routes})
+		}
+	}
+	slices.SortStableFunc(goals, func(a, b *goal) int { return cmp.Compare(len(b.routes[0]), len(a.routes[0])) })
+	return append(goals, s.blankValues()...)
+}
+
+// blankValues returns a goal for each value that a changed line prints and that no target fills.
+func (s *search) blankValues() []*goal {
+	changed := map[Line]bool{}
+	for _, change := range s.changes {
+		changed[change.Line] = true
+	}
+	// One value is enough where a range or a helper prints many at one line.
+	type spot struct {
+		line Line
+		name string
+	}
+	first := map[spot]flow.Path{}
+	var goals []*goal
+	for _, use := range s.analysis.Uses {
+		at := slices.IndexFunc(use.Lines, func(line Line) bool { return changed[line] })
+		if at < 0 || use.Path[len(use.Path)-1] == flow.EachKey {
+			continue
+		}
+		here := spot{use.Lines[at], use.Path.Name()}
+		if first[here] == nil {
+			first[here] = use.Path
+		}
+		if !slices.Equal(first[here], use.Path) {
+			continue
+		}
+		i := slices.IndexFunc(goals, func(g *goal) bool { return slices.Equal(g.prints, use.Path) })
+		if i < 0 {
+			i, goals = len(goals), append(goals, &goal{prints: use.Path})
+		}
+		goals[i].routes = append(goals[i].routes, append(slices.Clip(use.When), flow.Value(use.Path)))
+	}
+	return slices.DeleteFunc(goals, func(g *goal) bool {
+		return slices.ContainsFunc(s.targets, func(t *target) bool { return !flow.Blank(g.prints.In(t.start().Values)) })
+	})
+}
+
+// metBy reports whether a trial does what the goal asks.
+func (g *goal) metBy(t *trial) bool {
+	if g.prints == nil {
+		return t.reached[g.block]
+	}
+	return slices.ContainsFunc(g.routes, func(route flow.Route) bool { return t.state.Allows(route...) })
+}
+
+// nearest returns the routes that a state is closest to.
+func (g *goal) nearest(state *flow.State) []flow.Route {
+	routes := slices.Clone(g.routes)
+	slices.SortStableFunc(routes, func(a, b flow.Route) int {
+		return cmp.Or(state.Unmet(a)-state.Unmet(b), len(a)-len(b))
+	})
+	return routes[:min(len(routes), maxRoutes)]
+}
+
+// candidates returns ways to a goal from the usable target that is closest to it, the smallest first.
+func (s *search) candidates(g *goal, targets []*target) []candidate {
+	closest := slices.MinFunc(targets, func(a, b *target) int {
+		return a.start().Unmet(g.nearest(a.start())[0]) - b.start().Unmet(g.nearest(b.start())[0])
+	})
+	candidates := s.candidatesOn(g, closest)
+	if len(candidates) == 0 && closest != targets[0] {
+		return s.candidatesOn(g, targets[0])
+	}
+	return candidates
+}
+
+func (s *search) candidatesOn(g *goal, t *target) []candidate {
+	var solved, guessed []candidate
+	for _, route := range g.nearest(t.start()) {
+		states := flow.Solve(t.start(), route, s.samples)
+		if len(states) == 0 {
+			// The estimate may be wrong about a condition, so meet those that it can.
+			route = s.solvable(t.start(), route)
+			guessed = appendCandidates(guessed, t, route, flow.Solve(t.start(), route, s.samples))
+			continue
+		}
+		solved = appendCandidates(solved, t, route, states)
+		guessed = appendCandidates(guessed, t, route, flow.Guess(states[0], route, s.samples))
+	}
+	slices.SortStableFunc(solved, func(a, b candidate) int { return a.state.Size() - b.state.Size() })
+	all := append(solved[:min(len(solved), maxCandidates-min(len(guessed), 2))], guessed...)
+	return all[:min(len(all), maxCandidates)]
+}
+
+func appendCandidates(candidates []candidate, t *target, route flow.Route, states []*flow.State) []candidate {
+	for _, state := range states {
+		// A target that is refused needs values before it renders anything.
+		if state.Size() > 0 || t.result != nil && t.result.Outcome != coverage.Rendered {
+			candidates = append(candidates, candidate{t, state, route})
+		}
+	}
+	return candidates
+}
+
+// solvable leaves out each condition that cannot be met by itself. If all can, they contradict each other, and none is left.
+func (s *search) solvable(state *flow.State, route flow.Route) flow.Route {
+	rest := slices.DeleteFunc(slices.Clone(route), func(condition *flow.Expr) bool {
+		return len(flow.Solve(state, []*flow.Expr{condition}, s.samples)) == 0
+	})
+	if len(rest) == len(route) {
+		return nil
+	}
+	return rest
+}
