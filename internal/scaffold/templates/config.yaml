@@ -10,8 +10,9 @@ version: 1
 {{- end}}
 {{- if or .Charts (not .Releases)}}
 
-# Charts are tried under all four reconcilers, and what holds for only some is a warning.
-# Name those that install yours, and it becomes an error.
+# Charts are tried under all four reconcilers. A failing install or upgrade, or deleted data, is an
+# error under any of them; another finding that holds for only some is a warning.
+# Name those that install yours, and only they count.
 # reconcilers: [helm4, flux]
 
 # Each ci/*-values.yaml in a chart is checked. To check other values:
