@@ -4,32 +4,18 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/driftgate/driftgate/internal/object"
 )
-
-// Custom reports whether a kind is not one of Kubernetes' own.
-func Custom(kind schema.GroupKind) bool {
-	return !scheme.Scheme.IsGroupRegistered(kind.Group) && kind.Group != crds.Group && kind.Group != "apiregistration.k8s.io"
-}
-
-// IsStub reports whether the kind is served by a schemaless CRD that the sandbox made up.
-func (box *Sandbox) IsStub(kind schema.GroupKind) bool {
-	_, found := box.stubs.Load(kind)
-	return found
-}
 
 // DefinedKind returns the kind that a CRD defines.
 func DefinedKind(crd *unstructured.Unstructured) schema.GroupKind {
@@ -112,47 +98,4 @@ func (box *Sandbox) backdate(ctx context.Context, crd *unstructured.Unstructured
 		return false, nil
 	}
 	return true, err
-}
-
-// stubCRDs returns schemaless CRDs for the custom kinds that neither the cluster nor the manifests define.
-func (box *Sandbox) stubCRDs(manifests []object.Manifest) []object.Manifest {
-	defined := map[schema.GroupKind]bool{}
-	for _, manifest := range manifests {
-		if manifest.Ref().GroupKind == object.CRDKind {
-			defined[DefinedKind(manifest.Unstructured)] = true
-		}
-	}
-	var made []object.Manifest
-	for _, manifest := range manifests {
-		kind := manifest.Ref().GroupKind
-		if _, served := box.addressOf(manifest.Ref()); served || defined[kind] || !Custom(kind) || !strings.Contains(kind.Group, ".") {
-			continue
-		}
-		defined[kind] = true
-		made = append(made, object.Manifest{Unstructured: stubCRD(kind, manifests), Source: "the stub CRD for " + kind.String()})
-	}
-	return made
-}
-
-func stubCRD(kind schema.GroupKind, manifests []object.Manifest) *unstructured.Unstructured {
-	var names []string
-	var versions []any
-	for _, manifest := range manifests {
-		if name := manifest.GroupVersionKind().Version; manifest.Ref().GroupKind == kind && !slices.Contains(names, name) {
-			names = append(names, name)
-			versions = append(versions, map[string]any{
-				"name": name, "served": true, "storage": len(versions) == 0,
-				"schema": map[string]any{"openAPIV3Schema": map[string]any{"type": "object", "x-kubernetes-preserve-unknown-fields": true}},
-			})
-		}
-	}
-	plural, _ := meta.UnsafeGuessKindToResource(kind.WithVersion(""))
-	crd := &unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{
-		"group": kind.Group, "scope": "Namespaced", "versions": versions,
-		"names": map[string]any{"kind": kind.Kind, "plural": plural.Resource},
-	}}}
-	crd.SetGroupVersionKind(object.CRDKind.WithVersion(crds.Version))
-	crd.SetName(plural.Resource + "." + kind.Group)
-	crd.SetAnnotations(map[string]string{apiextensionsv1.KubeAPIApprovedAnnotation: "unapproved, a stub made by driftgate"})
-	return crd
 }

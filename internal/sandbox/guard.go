@@ -5,11 +5,9 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -40,7 +38,7 @@ func (g *guard) subject(request *http.Request) Item {
 		item.Namespace = ""
 	}
 	if item.Name == "" && request.Method == http.MethodPost {
-		item.Name = nameIn(requestBody(request))
+		item.Name = headerIn(requestBody(request)).Metadata.Name
 	}
 	return item
 }
@@ -49,8 +47,8 @@ func (g *guard) RoundTrip(request *http.Request) (*http.Response, error) {
 	subject := g.subject(request)
 	writes := request.Method != http.MethodGet
 	persists := writes && !request.URL.Query().Has("dryRun")
-	if persists && subject.Name != "" {
-		if err := g.admit(request, subject); err != nil {
+	if persists {
+		if err := g.beforeWrite(request, subject); err != nil {
 			g.sandbox.journal.fail(err)
 			return nil, err
 		}
@@ -95,13 +93,31 @@ func (g *guard) send(request *http.Request) (response *http.Response, err error)
 	return response, err
 }
 
+// beforeWrite returns nil once the write can do no harm: its object will be cleaned up, and its pods will not run.
+func (g *guard) beforeWrite(request *http.Request, subject Item) error {
+	box := g.sandbox
+	if isPodBan(subject) {
+		return fmt.Errorf("%s keeps simulated pods from running, and a release cannot change it: rename the object", subject.Name)
+	}
+	subject.Aggregated = subject.Resource == clusterRoles.Resource && bytes.Contains(requestBody(request), []byte(`"aggregationRule":{`))
+	if subject.Name != "" {
+		if err := g.admit(request, subject); err != nil {
+			return err
+		}
+	}
+	if !box.keepsPodsOff() || request.Method == http.MethodDelete || box.inventory.created(subject.address()) {
+		return nil
+	}
+	if written, ok := workloadAt(subject, requestBody(request)); ok {
+		return box.banPods(request.Context(), written)
+	}
+	return nil
+}
+
 // admit adds the object to the inventory before its first write, and refuses to touch one that was there before.
 func (g *guard) admit(request *http.Request, subject Item) error {
 	box := g.sandbox
-	if box.inventory.has(subject.address()) {
-		return nil
-	}
-	if !box.inventory.ownsNamespace(subject.Namespace) {
+	if !box.inventory.has(subject.address()) && !box.inventory.ownsNamespace(subject.Namespace) {
 		live, err := box.read(request.Context(), subject)
 		switch {
 		case err != nil:
@@ -128,40 +144,10 @@ func (g *guard) noteCreation(subject Item, response *http.Response) error {
 		if err != nil {
 			return err
 		}
-		subject.Name = nameIn(body)
+		subject.Name = headerIn(body).Metadata.Name
 	}
 	g.sandbox.track(subject, func(e *entry) { e.created = true })
 	g.sandbox.journal.accept(subject)
-	return nil
-}
-
-var (
-	// The server also answers 500 to an object that it cannot apply, so the code alone does not tell.
-	storageFailure = regexp.MustCompile(`etcdserver: [^r]|etcdserver: request timed out|rpc error: code = [^R]|context deadline exceeded|no space left`)
-	deniedByRBAC   = regexp.MustCompile(`User ".*" cannot |attempting to grant RBAC permissions`)
-)
-
-// noteFailure tells a refusal, which is about the object, from a failure, which is about the cluster.
-func (g *guard) noteFailure(subject Item, writes bool, response *http.Response) error {
-	code := response.StatusCode
-	if code == http.StatusNotFound && !writes || code == http.StatusTooManyRequests {
-		return nil
-	}
-	body, err := responseBody(response)
-	if err != nil {
-		return err
-	}
-	status := statusOf(response, body)
-	switch {
-	case !g.sandbox.RealPods() && strings.Contains(status.Message, "conversion webhook for"):
-		g.sandbox.journal.fail(fmt.Errorf("%s need their conversion webhook, which only --pods real runs: or write them in the CRD's storage version", subject.Resource))
-	case code > http.StatusInternalServerError, code == http.StatusUnauthorized,
-		code == http.StatusInternalServerError && storageFailure.MatchString(status.Message),
-		code == http.StatusForbidden && deniedByRBAC.MatchString(status.Message):
-		g.sandbox.journal.fail(fmt.Errorf("the cluster failed a request for %s (%s): %s", subject.Resource, response.Status, status.Message))
-	case writes && status.Reason != metav1.StatusReasonAlreadyExists && (code != http.StatusNotFound || response.Request.Method != http.MethodDelete):
-		g.sandbox.journal.refuse(subject, status.Message)
-	}
 	return nil
 }
 

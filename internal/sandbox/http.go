@@ -7,12 +7,23 @@ import (
 	"net/http"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 )
 
-func nameIn(body []byte) string {
-	var obj struct{ Metadata struct{ Name string } }
-	_ = json.Unmarshal(body, &obj) // What is not an object has no name.
-	return obj.Metadata.Name
+// header is what the guard reads of an object.
+type header struct {
+	Kind     string `json:"kind"`
+	Metadata struct {
+		Name         string `json:"name"`
+		GenerateName string `json:"generateName"`
+	} `json:"metadata"`
+}
+
+// headerIn heeds the case of keys, as the server does.
+func headerIn(body []byte) header {
+	var h header
+	_ = utiljson.Unmarshal(body, &h) // What is not an object has none.
+	return h
 }
 
 // requestBody returns a copy. client-go always sends bodies that can be read again.

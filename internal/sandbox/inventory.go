@@ -17,6 +17,8 @@ type Item struct {
 	// Foreign marks an object that was there before, which only a disposable cluster lets a sandbox change.
 	// Such a cluster cannot be cleaned up, and is replaced.
 	Foreign bool
+	// Aggregated marks a ClusterRole that a controller writes to, and so can bring back after its deletion.
+	Aggregated bool
 }
 
 // address is an object's place in the API, whatever the version.
@@ -53,6 +55,12 @@ func (inv *inventory) has(a address) bool {
 	return found
 }
 
+func (inv *inventory) created(a address) bool {
+	inv.mu.Lock()
+	defer inv.mu.Unlock()
+	return inv.entries[a].created
+}
+
 func (inv *inventory) ownsNamespace(name string) bool {
 	inv.mu.Lock()
 	defer inv.mu.Unlock()
@@ -60,8 +68,8 @@ func (inv *inventory) ownsNamespace(name string) bool {
 	return found && !e.Foreign
 }
 
-// change updates the item's entry, adding it if need be, and reports whether it is new.
-func (inv *inventory) change(item Item, update func(*entry)) bool {
+// change updates the item's entry, adding it if need be, and reports whether another process has news to hear.
+func (inv *inventory) change(item Item, update func(*entry)) (_ Item, news bool) {
 	inv.mu.Lock()
 	defer inv.mu.Unlock()
 	if inv.entries == nil {
@@ -72,9 +80,11 @@ func (inv *inventory) change(item Item, update func(*entry)) bool {
 		e.Item = item
 	}
 	e.Version = item.Version // The last one written is the likeliest to be served.
+	news = !found || item.Aggregated && !e.Aggregated
+	e.Aggregated = e.Aggregated || item.Aggregated
 	update(&e)
 	inv.entries[item.address()] = e
-	return !found
+	return e.Item, news
 }
 
 func (inv *inventory) forget(item Item) {
@@ -99,7 +109,7 @@ func (inv *inventory) list(keep func(entry) bool) []Item {
 }
 
 func (box *Sandbox) track(item Item, update func(*entry)) {
-	if box.inventory.change(item, update) && box.OnTrack != nil {
+	if item, news := box.inventory.change(item, update); news && box.OnTrack != nil {
 		box.OnTrack(item)
 	}
 }

@@ -1,15 +1,10 @@
 package sandbox
 
 import (
-	"maps"
-	"net/http"
-	"regexp"
-	"slices"
 	"strings"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/rest"
 
 	"github.com/driftgate/driftgate/internal/object"
 )
@@ -78,59 +73,6 @@ func (box *Sandbox) Reason(ref object.Ref, err error) string {
 		message = err.Error()
 	}
 	return box.Shorten(message)
-}
-
-const longestReason = 500
-
-var (
-	// The server quotes a refused value whole, even if that is the whole object.
-	quotedValue = regexp.MustCompile(`(?s)Invalid value: (?:"?\{|\[|map\[|\w+\.\w+\{).*?(?:\}"?|\]): `)
-	timestamp   = regexp.MustCompile(` at \d{4}-\d\d-\d\dT[\d:]+Z`)
-)
-
-// Shorten makes an error's text fit for a report: masked, short, and the same from run to run.
-func (box *Sandbox) Shorten(message string) string {
-	message = box.Secrets.Scrub(message) // First, or a cut could leave half a secret.
-	message = timestamp.ReplaceAllString(quotedValue.ReplaceAllString(message, "Invalid value: "), "")
-	message = strings.Join(strings.Fields(message), " ")
-	if runes := []rune(message); len(runes) > longestReason {
-		return string(runes[:longestReason-200]) + " ... " + string(runes[len(runes)-200:])
-	}
-	return message
-}
-
-// LookupConfig is for the templates' lookup function. The sandbox notes what it reads.
-func (box *Sandbox) LookupConfig() *rest.Config {
-	config := box.Config(Manager)
-	g := config.Transport.(*guard)
-	config.Transport = roundTripper(func(request *http.Request) (*http.Response, error) {
-		subject := g.subject(request)
-		box.journal.mu.Lock()
-		if box.journal.lookups == nil {
-			box.journal.lookups = map[address]bool{}
-		}
-		box.journal.lookups[subject.address()] = true
-		box.journal.mu.Unlock()
-		response, err := g.RoundTrip(request)
-		if err != nil || subject.Resource != "secrets" {
-			return response, err
-		}
-		body, err := responseBody(response)
-		g.learnSecret(body)
-		return response, err
-	})
-	return config
-}
-
-// LookedUp reports whether a template has read the object, by name or in a list.
-func (box *Sandbox) LookedUp(ref object.Ref) bool {
-	wanted, known := box.addressOf(ref)
-	box.journal.mu.Lock()
-	defer box.journal.mu.Unlock()
-	return known && slices.ContainsFunc(slices.Collect(maps.Keys(box.journal.lookups)), func(a address) bool {
-		return a.GroupResource == wanted.GroupResource &&
-			(a.namespace == "" || a.namespace == wanted.namespace) && (a.name == "" || a.name == wanted.name)
-	})
 }
 
 func (box *Sandbox) addressOf(ref object.Ref) (address, bool) {

@@ -4,9 +4,7 @@ import (
 	"context"
 	"strings"
 	"sync"
-	"time"
 
-	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,9 +16,6 @@ import (
 
 	"github.com/driftgate/driftgate/internal/object"
 )
-
-// Parallelism is how many requests a sandbox keeps in flight where their order does not matter.
-const Parallelism = 4
 
 func (box *Sandbox) mapping(obj *unstructured.Unstructured) (*meta.RESTMapping, error) {
 	kind := obj.GroupVersionKind()
@@ -109,7 +104,11 @@ func isAbsent(err error) bool {
 }
 
 func (box *Sandbox) clientFor(item Item) dynamic.ResourceInterface {
-	return box.dynamic.Resource(item.GroupVersionResource).Namespace(item.Namespace)
+	client := box.dynamic
+	if isPodBan(item) {
+		client = box.direct // The guard lets nobody touch it.
+	}
+	return client.Resource(item.GroupVersionResource).Namespace(item.Namespace)
 }
 
 // List returns the objects of a kind that match a label selector; none if the kind is not served.
@@ -148,29 +147,4 @@ func (box *Sandbox) Snapshot(ctx context.Context, manifests []object.Manifest) (
 		return err
 	})
 	return set, err
-}
-
-// Each calls do for every item, a few at a time, and returns the first error.
-func Each[T any](items []T, do func(T) error) error {
-	var group errgroup.Group
-	group.SetLimit(Parallelism)
-	for _, item := range items {
-		group.Go(func() error { return do(item) })
-	}
-	return group.Wait()
-}
-
-// Poll asks until done says yes or the limit has passed, and reports which. Most waits are over in milliseconds.
-func Poll(ctx context.Context, limit time.Duration, done func() (bool, error)) (bool, error) {
-	deadline := time.Now().Add(limit)
-	for pause := 2 * time.Millisecond; ; pause = min(pause*3/2, 250*time.Millisecond) {
-		if ok, err := done(); ok || err != nil || time.Now().After(deadline) {
-			return ok && err == nil, err
-		}
-		select {
-		case <-ctx.Done():
-			return false, context.Cause(ctx)
-		case <-time.After(pause):
-		}
-	}
 }

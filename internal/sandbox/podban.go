@@ -2,27 +2,40 @@ package sandbox
 
 import (
 	"context"
+	"crypto/rand"
+	"errors"
 	"fmt"
-	"hash/crc32"
-	"regexp"
-	"slices"
+	"strconv"
 	"strings"
-	"time"
+	"sync"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/driftgate/driftgate/internal/object"
-	"github.com/driftgate/driftgate/internal/pod"
 )
 
+var (
+	podBanPolicies = admissionv1.SchemeGroupVersion.WithResource("validatingadmissionpolicies")
+	podBanBindings = admissionv1.SchemeGroupVersion.WithResource("validatingadmissionpolicybindings")
+	clusterRoles   = rbacv1.SchemeGroupVersion.WithResource("clusterroles")
+)
+
+// The policy also refuses a ClusterRole of its own name. That shows when it is in force,
+// where a pod could be refused by Pod Security or for want of a namespace or an account first.
 const podBan = `
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata: {name: %[1]s}
 spec:
   matchConstraints:
-    resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}]
+    resourceRules:
+    - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}
+    - {apiGroups: [rbac.authorization.k8s.io], apiVersions: [v1], operations: [CREATE], resources: [clusterroles], resourceNames: [%[1]s]}
   matchConditions: [{name: ours, expression: %[2]q}]
   validations: [{expression: "false", message: %[1]s}]
 ---
@@ -32,96 +45,95 @@ metadata: {name: %[1]s}
 spec: {policyName: %[1]s, validationActions: [Deny]}
 `
 
-// banPods stops controllers from making pods for the release, on a cluster that would run them.
-// In a namespace that was there before, the ban covers only the pods of the release's own workloads.
-func (box *Sandbox) banPods(ctx context.Context, manifests []object.Manifest) error {
-	var patterns []string
-	var probe *unstructured.Unstructured
-	for _, manifest := range manifests {
-		if object.PodTemplatePath(manifest.Unstructured) == nil {
+// bannedPods passes a dry run, and a pod that the simulation has gated: neither runs.
+const bannedPods = `request.resource.resource != "pods" || !request.dryRun &&
+  !(has(object.spec.schedulingGates) && object.spec.schedulingGates.exists(g, g.name.endsWith(%q))) &&
+  (request.namespace in %s || has(object.metadata.ownerReferences) &&
+    object.metadata.ownerReferences.exists(o, %s.exists(p, (request.namespace + "/" + o.kind + "/" + o.name).matches(p))))`
+
+// podBans is what the policies in force cover.
+type podBans struct {
+	// mu is held until a new policy is in force, so that no workload gets ahead of it.
+	mu sync.Mutex
+	// namespaces are covered whole. owners are patterns, for namespaces that were there before.
+	namespaces, owners sets.Set[string]
+}
+
+func (b *podBans) clear() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.namespaces, b.owners = nil, nil
+}
+
+func isPodBan(item Item) bool {
+	return item.Group == podBanPolicies.Group && strings.HasPrefix(item.Name, simulatedMark)
+}
+
+// banPods returns once controllers cannot make pods for the workloads, on a cluster that would run them.
+// In a namespace that was there before, the ban covers only the pods of these workloads.
+func (box *Sandbox) banPods(ctx context.Context, workloads ...workload) error {
+	bans := &box.podBans
+	bans.mu.Lock()
+	defer bans.mu.Unlock()
+	whole, owners := sets.New[string](), sets.New[string]()
+	for _, w := range workloads {
+		if bans.namespaces.Has(w.namespace) || whole.Has(w.namespace) || bans.owners.Has(w.ownerPattern()) {
 			continue
 		}
-		namespace := manifest.GetNamespace()
-		live, err := box.read(ctx, Item{GroupVersionResource: namespaces, Name: namespace})
-		if err != nil {
+		live, err := box.read(ctx, Item{GroupVersionResource: namespaces, Name: w.namespace})
+		switch {
+		case err != nil:
+			return err
+		case live == nil || box.inventory.ownsNamespace(w.namespace):
+			whole.Insert(w.namespace)
+		default:
+			owners.Insert(w.ownerPattern())
+		}
+	}
+	if len(whole)+len(owners) == 0 {
+		return nil
+	}
+	if err := box.enforce(ctx, fmt.Sprintf(bannedPods, simulatedMark, celList(whole), celList(owners))); err != nil {
+		return fmt.Errorf("cannot keep the release's pods from running, for which --pods simulated needs "+
+			"a ValidatingAdmissionPolicy (Kubernetes 1.30 or later); or use --cluster embedded: %w", err)
+	}
+	bans.namespaces, bans.owners = whole.Union(bans.namespaces), owners.Union(bans.owners)
+	return nil
+}
+
+func celList(texts sets.Set[string]) string {
+	quoted := sets.List(texts)
+	for i, text := range quoted {
+		quoted[i] = strconv.Quote(text)
+	}
+	return "[" + strings.Join(quoted, ", ") + "]"
+}
+
+// enforce makes a policy that refuses what the expression matches, and waits until it does.
+func (box *Sandbox) enforce(ctx context.Context, expression string) error {
+	// Another run may have a policy in this cluster, or may have left one.
+	name := simulatedMark + "-" + strings.ToLower(rand.Text()[:10])
+	manifests, err := object.Parse(fmt.Sprintf(podBan, name, expression), name)
+	if err != nil {
+		return err
+	}
+	for i, kind := range []schema.GroupVersionResource{podBanPolicies, podBanBindings} {
+		item := Item{GroupVersionResource: kind, Name: name}
+		box.track(item, func(e *entry) { e.pinned = true })
+		if _, err := box.clientFor(item).Create(ctx, manifests[i].Unstructured, metav1.CreateOptions{}); err != nil {
 			return err
 		}
-		owner, pattern := podOwner(manifest)
-		if live == nil || box.inventory.ownsNamespace(namespace) {
-			pattern = ".*"
-		}
-		if live != nil {
-			probe = probePod(namespace, owner)
-		}
-		patterns = append(patterns, fmt.Sprintf("%q", "^"+regexp.QuoteMeta(namespace)+"/"+pattern+"$"))
 	}
-	slices.Sort(patterns)
-	list := strings.Join(slices.Compact(patterns), ", ")
-	name := fmt.Sprintf("%s-%08x", simulatedMark, crc32.ChecksumIEEE([]byte(list)))
-	if _, done := box.podBans.LoadOrStore(name, true); done || list == "" {
-		return nil
-	}
-	ours := "has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, o.uid != '" + string(pod.OwnerUID) + "' && [" + list + "].exists(p, (request.namespace + '/' + o.kind + '/' + o.name).matches(p)))"
-	ban, err := object.Parse(fmt.Sprintf(podBan, name, ours), "the policy that keeps pods from running")
-	if err != nil {
-		return err
-	}
-	if err := box.createPinned(ctx, ban); err != nil {
-		return err
-	}
-	if probe == nil {
-		time.Sleep(policyRefresh)
-		return nil
-	}
-	return box.awaitBan(ctx, probe, name)
-}
-
-// podOwner returns an owner that the workload's pods could have, and a pattern for Kind/name of all such.
-func podOwner(workload object.Manifest) (example metav1.OwnerReference, pattern string) {
-	kind, name, suffix := workload.GetKind(), workload.GetName(), ""
-	switch {
-	case name == "":
-		name, suffix = workload.GetGenerateName(), "0"
-	case kind == "Deployment" || kind == "Rollout":
-		kind, name, suffix = "ReplicaSet", name+"-", "0"
-	case kind == "CronJob":
-		kind, name, suffix = "Job", name+"-", "0"
-	}
-	pattern = regexp.QuoteMeta(kind + "/" + name)
-	if suffix != "" {
-		pattern += "[a-z0-9]+"
-	}
-	return metav1.OwnerReference{APIVersion: "v1", Kind: kind, Name: name + suffix, UID: "probe"}, pattern
-}
-
-func probePod(namespace string, owner metav1.OwnerReference) *unstructured.Unstructured {
-	pod := &unstructured.Unstructured{Object: map[string]any{
-		"apiVersion": "v1", "kind": "Pod",
-		"spec": map[string]any{"containers": []any{map[string]any{"name": "probe", "image": "probe"}}},
-	}}
-	pod.SetNamespace(namespace)
-	pod.SetName(simulatedMark)
-	pod.SetOwnerReferences([]metav1.OwnerReference{owner})
-	return pod
-}
-
-func (box *Sandbox) awaitBan(ctx context.Context, probe *unstructured.Unstructured, name string) error {
-	client, err := box.Client(probe)
-	if err != nil {
-		return err
-	}
+	probe := &unstructured.Unstructured{}
+	probe.SetGroupVersionKind(object.ClusterRoleKind.WithVersion(clusterRoles.Version))
+	probe.SetName(name)
 	var answer error
-	banned, err := Poll(ctx, box.timeout(), func() (bool, error) {
-		_, answer = client.Create(ctx, probe, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
-		// Pod security can refuse the probe before the policy sees it, and then there is no sign to wait for.
-		if answer != nil && strings.Contains(answer.Error(), "violates PodSecurity") {
-			time.Sleep(policyRefresh)
-			return true, nil
-		}
-		return answer != nil && strings.Contains(answer.Error(), name+"'"), box.ClusterErr()
+	inForce, err := Poll(ctx, box.timeout(), func() (bool, error) {
+		_, answer = box.direct.Resource(clusterRoles).Create(ctx, probe, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+		return answer != nil && strings.HasSuffix(answer.Error(), "denied request: "+name), nil
 	})
-	if err == nil && !banned {
-		err = fmt.Errorf("the cluster does not enforce the admission policy that --pods simulated needs (last answer: %w)", answer)
+	if err == nil && !inForce {
+		err = errors.Join(errors.New("the cluster does not enforce it"), answer)
 	}
 	return err
 }

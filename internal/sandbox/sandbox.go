@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime"
@@ -62,11 +61,9 @@ type Sandbox struct {
 	podWatch  podWatch
 	services  services
 	stubs     sync.Map
-	podBans   sync.Map
+	podBans   podBans
 	// usedKinds are those of which the release has objects.
 	usedKinds sync.Map
-	// aggregates is set once the release has had an aggregated ClusterRole.
-	aggregates atomic.Bool
 }
 
 // Open connects to the cluster. It sends no request.
@@ -94,8 +91,8 @@ func Open(options Options) (*Sandbox, error) {
 	if box.direct, err = dynamic.NewForConfig(box.config); err != nil {
 		return nil, err
 	}
-	if !options.Access.Disposable && options.Pods == cluster.PodsSimulated {
-		transport = simulation{transport}
+	if box.keepsPodsOff() {
+		transport = &simulation{next: transport}
 	}
 	box.config.Transport = &guard{sandbox: box, next: transport, prefix: strings.TrimSuffix(base.Path, "/")}
 	if box.dynamic, err = dynamic.NewForConfig(box.config); err != nil {
@@ -130,6 +127,9 @@ func (box *Sandbox) ServerVersion() (string, error) {
 
 // RealPods reports whether the chart's containers run.
 func (box *Sandbox) RealPods() bool { return box.Pods == cluster.PodsReal }
+
+// keepsPodsOff reports whether pods are simulated on a cluster that would run them.
+func (box *Sandbox) keepsPodsOff() bool { return !box.Access.Disposable && !box.RealPods() }
 
 // timeout is how long controllers get to do their work.
 func (box *Sandbox) timeout() time.Duration {

@@ -3,9 +3,9 @@ package sandbox
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,106 +14,79 @@ import (
 	"github.com/driftgate/driftgate/internal/object"
 )
 
-// simulatedMark names what simulation adds to objects.
-const simulatedMark = "driftgate-simulated"
-
-// simulation is the transport that disarms a chart's objects on a cluster that would act on them.
+// simulation is the transport that keeps a chart's objects from having an effect, on a cluster that would act on them.
 // It marks each write and unmarks each reply, so reconcilers see the object that they sent.
-type simulation struct{ next http.RoundTripper }
-
-// marking is how one resource is kept from having any effect.
-type marking struct {
-	path *regexp.Regexp
-	// holders returns the maps of an object, or of a patch to one, that take the mark.
-	holders      func(content map[string]any) []map[string]any
-	mark, unmark func(holder map[string]any)
+type simulation struct {
+	next   http.RoundTripper
+	pauses pauses
 }
 
-var marks = []marking{{
-	// A webhook whose condition never holds is never called.
-	path:    regexp.MustCompile(`/admissionregistration\.k8s\.io/v1/\w+webhookconfigurations(/|$)`),
-	holders: func(content map[string]any) []map[string]any { return object.Items(content, "webhooks") },
-	mark:    addItem("matchConditions", map[string]any{"name": simulatedMark, "expression": "false"}),
-	unmark:  dropItem("matchConditions"),
-}, {
-	// A gated Pod is never scheduled.
-	path:    regexp.MustCompile(`/api/v1/namespaces/[^/]+/pods(/|$)`),
-	holders: mapAt("spec"),
-	mark:    addItem("schedulingGates", map[string]any{"name": simulatedMark}),
-	unmark:  dropItem("schedulingGates"),
-}, {
-	// An autoscaler that cannot find its target does not scale it in the middle of a trial.
-	path:    regexp.MustCompile(`/autoscaling/v\w+/namespaces/[^/]+/horizontalpodautoscalers(/|$)`),
-	holders: mapAt("spec", "scaleTargetRef"),
-	mark:    rename(func(name string) string { return name + "." + simulatedMark }),
-	unmark:  rename(func(name string) string { return strings.TrimSuffix(name, "."+simulatedMark) }),
-}}
-
-func (s simulation) RoundTrip(request *http.Request) (*http.Response, error) {
-	index := slices.IndexFunc(marks, func(d marking) bool { return d.path.MatchString(request.URL.Path) })
+func (s *simulation) RoundTrip(request *http.Request) (*http.Response, error) {
+	if deploymentPath.MatchString(request.URL.Path) {
+		return s.sendDeployment(request)
+	}
+	index := slices.IndexFunc(markings, func(m marking) bool { return m.path.MatchString(request.URL.Path) })
 	if index < 0 {
 		return s.next.RoundTrip(request)
 	}
-	d := marks[index]
-	if body, changed := d.rewrite(requestBody(request), d.mark); changed {
-		request = request.Clone(request.Context())
-		request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
-		request.Body, request.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+	m := markings[index]
+	mark := func(content map[string]any) {
+		for _, holder := range m.holders(content) {
+			// An item that a patch deletes has nothing but its key.
+			if holder != nil && (storesWhole(request) || holder["$patch"] != "delete") {
+				m.mark(holder)
+			}
+		}
+	}
+	unmark := func(content map[string]any) {
+		for _, holder := range m.holders(content) {
+			if holder != nil {
+				m.unmark(holder)
+			}
+		}
+	}
+	return s.exchange(request, mark, unmark)
+}
+
+// exchange sends the request with its object marked, and returns the reply with each object unmarked.
+// A JSON patch passes as it is: it can only change what was marked when it was made.
+func (s *simulation) exchange(request *http.Request, mark, unmark func(content map[string]any)) (*http.Response, error) {
+	if body, isObject := rewrite(requestBody(request), mark); isObject {
+		request = withBody(request, body)
+	} else if storesWhole(request) {
+		return nil, fmt.Errorf("a write to %s is not JSON, so --pods simulated cannot keep it from having an effect", request.URL.Path)
 	}
 	response, err := s.next.RoundTrip(request)
 	if err != nil {
 		return nil, err
 	}
 	body, err := responseBody(response)
-	if body, changed := d.rewrite(body, d.unmark); changed {
+	if err != nil {
+		return nil, err
+	}
+	body, isObject := rewrite(body, func(content map[string]any) {
+		for _, each := range append(object.Items(content, "items"), content) {
+			unmark(each)
+		}
+	})
+	if isObject {
 		response.Body, response.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
 	}
-	return response, err
+	return response, nil
 }
 
-// rewrite changes each holder in a JSON object. It passes over a JSON patch, and over a patch's directives.
-func (d marking) rewrite(body []byte, change func(map[string]any)) ([]byte, bool) {
+// storesWhole reports whether the request's body is a whole object, which may be a new one.
+func storesWhole(request *http.Request) bool {
+	return request.Method == http.MethodPost || request.Method == http.MethodPut ||
+		strings.HasPrefix(request.Header.Get("Content-Type"), "application/apply-patch")
+}
+
+func rewrite(body []byte, change func(map[string]any)) (_ []byte, isObject bool) {
 	var content map[string]any
-	if utiljson.Unmarshal(body, &content) != nil {
+	if utiljson.Unmarshal(body, &content) != nil || content == nil {
 		return nil, false
 	}
-	for _, holder := range d.holders(content) {
-		if holder != nil && holder["$patch"] == nil {
-			change(holder)
-		}
-	}
+	change(content)
 	body, err := json.Marshal(content)
 	return body, err == nil
-}
-
-func mapAt(path ...string) func(map[string]any) []map[string]any {
-	return func(content map[string]any) []map[string]any { return []map[string]any{object.Map(content, path...)} }
-}
-
-func addItem(field string, item map[string]any) func(map[string]any) {
-	return func(holder map[string]any) {
-		items, _ := holder[field].([]any)
-		holder[field] = append(items, item)
-	}
-}
-
-func dropItem(field string) func(map[string]any) {
-	return func(holder map[string]any) {
-		items, _ := holder[field].([]any)
-		items = slices.DeleteFunc(items, func(item any) bool {
-			fields, _ := item.(map[string]any)
-			return fields["name"] == simulatedMark
-		})
-		if holder[field] = items; len(items) == 0 {
-			delete(holder, field)
-		}
-	}
-}
-
-func rename(change func(string) string) func(map[string]any) {
-	return func(holder map[string]any) {
-		if name := object.Text(holder, "name"); name != "" {
-			holder["name"] = change(name)
-		}
-	}
 }
