@@ -21,13 +21,14 @@ func Aggregated(obj *unstructured.Unstructured) bool {
 // aggregationLag is how long that controller may go on writing to a role that has been deleted.
 const aggregationLag = 500 * time.Millisecond
 
+func byAggregation(entry metav1.ManagedFieldsEntry) bool {
+	return entry.Manager == "clusterrole-aggregation-controller"
+}
+
 // resurrected reports whether the object is a deleted role that such a write has made anew.
 func resurrected(live *unstructured.Unstructured) bool {
-	byAnother := func(entry metav1.ManagedFieldsEntry) bool {
-		return entry.Manager != "clusterrole-aggregation-controller"
-	}
 	return object.RefOf(live).GroupKind == object.ClusterRoleKind && len(live.GetLabels()) == 0 &&
-		!slices.ContainsFunc(live.GetManagedFields(), byAnother)
+		len(slices.DeleteFunc(live.GetManagedFields(), byAggregation)) == 0
 }
 
 // Settled is Get, after waiting for the one controller that rewrites what a chart states:
@@ -56,8 +57,9 @@ func (box *Sandbox) aggregationDone(ctx context.Context, live *unstructured.Unst
 		if err != nil {
 			return false, err
 		}
-		// With no rule to give, the controller leaves those that the chart states.
-		if want := rulesOf(sources...); len(want) > 0 && !want.Equal(rulesOf(queue[0])) {
+		// With no rule to give, the controller takes back its own, and leaves those that the chart states.
+		want := rulesOf(sources...)
+		if !want.Equal(rulesOf(queue[0])) && (len(want) > 0 || slices.ContainsFunc(queue[0].GetManagedFields(), byAggregation)) {
 			return false, nil
 		}
 		for _, source := range sources {
