@@ -11,6 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/metadata"
+
+	"github.com/driftgate/driftgate/internal/cluster"
 )
 
 // inventory names every object, but for those that come and go by themselves.
@@ -42,17 +44,38 @@ func (p *controlPlane) inventory(t *testing.T) []string {
 	return slices.Sorted(slices.Values(names))
 }
 
-// podsCreated counts the pods that the server has ever stored, by its own metrics.
-func (p *controlPlane) podsCreated(t *testing.T) []string {
+// created counts the objects of a resource that the server has ever stored, by its own metrics.
+func (p *controlPlane) created(t *testing.T, resource string) []string {
 	t.Helper()
 	metrics, err := p.client.Discovery().RESTClient().Get().AbsPath("/metrics").DoRaw(t.Context())
 	must(t, err)
 	return slices.DeleteFunc(strings.Split(string(metrics), "\n"), func(line string) bool {
-		return slices.ContainsFunc([]string{"apiserver_request_total{", `code="201"`, `dry_run=""`, `resource="pods"`}, func(part string) bool {
+		return slices.ContainsFunc([]string{"apiserver_request_total{", `code="201"`, `dry_run=""`, `resource="` + resource + `"`}, func(part string) bool {
 			return !strings.Contains(line, part)
 		})
 	})
 }
+
+// lookupOnly does not render without a cluster to look at.
+const lookupOnly = `
+{{- $system := required "needs a cluster" (lookup "v1" "Namespace" "" "kube-system").metadata }}
+{{- $pod := "{metadata: {labels: {app: web}}, spec: {restartPolicy: %s, containers: [{name: app, image: example.invalid/app}]}}" }}
+{{- range list "Deployment" "StatefulSet" "ReplicaSet" }}
+---
+apiVersion: apps/v1
+kind: {{ . }}
+metadata: {name: {{ lower . }}}
+spec:
+  {{ if eq . "Deployment" }}paused: false{{ end }}
+  selector: {matchLabels: {app: web}}
+  template: {{ printf $pod "Always" }}
+{{- end }}
+---
+apiVersion: batch/v1
+kind: Job
+metadata: {name: hook, annotations: {helm.sh/hook: pre-install}}
+spec: {template: {{ printf $pod "Never" }}}
+`
 
 func TestAnExistingCluster(t *testing.T) {
 	t.Parallel()
@@ -74,7 +97,7 @@ func TestAnExistingCluster(t *testing.T) {
 				eventually(t, "the cluster has no more objects than it had", func() bool { return len(plane.inventory(t)) <= len(found) })
 			}
 			wantEqual(t, "the cluster's objects", plane.inventory(t), found)
-			wantEqual(t, "pods created", plane.podsCreated(t), nil)
+			wantEqual(t, "pods created", plane.created(t, "pods"), nil)
 		})
 	}
 
@@ -85,6 +108,7 @@ func TestAnExistingCluster(t *testing.T) {
 		_, _, want := recordedVerdicts(t)
 		target := check(t, fixture(t, "drift").dir, passed, "chart --edits edits.json --checks drift --reconciler helm4", flags...)
 		wantEqual(t, "verdicts", verdictsUnder(target, "helm4"), want["helm4"])
+		wantEqual(t, "ReplicaSets created", plane.created(t, "replicasets"), nil)
 	})
 	run("an object that was there", false, func(t *testing.T) {
 		c := driftgate(t, newWorkspace(t).chart("chart", configMap).dir, couldNotRun, "check chart --namespace default", flags...)
@@ -92,6 +116,18 @@ func TestAnExistingCluster(t *testing.T) {
 		now, err := configMaps.Get(t.Context(), theirs.Name, metav1.GetOptions{})
 		must(t, err)
 		wantEqual(t, "the object", now, theirs)
+	})
+	for _, namespace := range []string{"shop", metav1.NamespaceDefault} {
+		run("workloads that only a real render has, in "+namespace, namespace != "shop", func(t *testing.T) {
+			w := newWorkspace(t).chart("chart", lookupOnly)
+			check(t, w.dir, passed, "chart --reconciler helm4 --checks install --namespace "+namespace, flags...)
+		})
+	}
+	run("an address that does not fit", false, func(t *testing.T) {
+		box := openSandbox(t, cluster.Access{Kubeconfig: []byte(plane.read("kubeconfig"))})
+		for _, spec := range []string{"clusterIP: 10.43.0.10", "ipFamilies: [IPv6]"} {
+			wantEqual(t, spec+" differs", box.Differs(createServices(t, box, spec)), true)
+		}
 	})
 	run("interrupted", true, func(t *testing.T) {
 		c := newCommand(t, fixture(t, "drift").dir, "check chart", flags...).startUntil("drift")
@@ -102,6 +138,6 @@ func TestAnExistingCluster(t *testing.T) {
 		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "app"}, Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: "example.invalid/app"}}}}
 		_, err := plane.client.CoreV1().Pods(metav1.NamespaceDefault).Create(t.Context(), pod, metav1.CreateOptions{})
 		must(t, err)
-		eventually(t, "the metrics count it", func() bool { return len(plane.podsCreated(t)) > 0 })
+		eventually(t, "the metrics count it", func() bool { return len(plane.created(t, "pods")) > 0 })
 	})
 }

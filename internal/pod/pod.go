@@ -28,8 +28,8 @@ var (
 	}
 )
 
-// OwnerUID is in the owner reference of each pod that this package makes, and of no real pod.
-const OwnerUID types.UID = "driftgate-dry-run"
+// ownerUID is in the owner reference of each pod that this package makes, and of no real pod.
+const ownerUID types.UID = "driftgate-dry-run"
 
 // These stand for what controllers make up. They have the usual length, since a label that holds one can get too long.
 const (
@@ -79,7 +79,7 @@ func Nth(workload *unstructured.Unstructured, n int64) *unstructured.Unstructure
 	pod := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": template["spec"]}}
 	pod.SetNamespace(ref.Namespace)
 
-	owner := metav1.OwnerReference{APIVersion: workload.GetAPIVersion(), Kind: ref.Kind, Name: ref.Name, UID: OwnerUID, Controller: new(true)}
+	owner := metav1.OwnerReference{APIVersion: workload.GetAPIVersion(), Kind: ref.Kind, Name: ref.Name, UID: ownerUID, Controller: new(true)}
 	switch ref.GroupKind {
 	case deploymentKind:
 		owner.Kind, owner.Name = "ReplicaSet", ref.Name+"-"+revisionHash
