@@ -9,7 +9,6 @@ import (
 
 	"github.com/driftgate/driftgate/internal/discover"
 	"github.com/driftgate/driftgate/internal/result"
-	"github.com/driftgate/driftgate/internal/source/charts"
 	"github.com/driftgate/driftgate/internal/unit"
 )
 
@@ -54,5 +53,5 @@ func takeShard(shard *result.Shard, plans []unit.Plan, base string) []unit.Plan 
 
 // baseName prefers the commit: a branch can move between two jobs.
 func baseName(o discover.Options, found discover.Found) string {
-	return cmp.Or(found.BaseCommit, charts.Redact(cmp.Or(o.Base, o.Repo)))
+	return cmp.Or(found.BaseCommit, unit.Redact(cmp.Or(o.Base, o.Repo)))
 }

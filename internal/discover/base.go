@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"reflect"
 	"slices"
 
-	"github.com/driftgate/driftgate/internal/config"
 	"github.com/driftgate/driftgate/internal/git"
 	"github.com/driftgate/driftgate/internal/result"
 	"github.com/driftgate/driftgate/internal/source/charts"
@@ -20,7 +18,7 @@ type base struct {
 	chart *location
 	tree  *baseTree
 	// missing says why a base that was asked for cannot exist.
-	missing string
+	missing error
 }
 
 // openBases comes before any search, because what one base says of the config holds for every scope.
@@ -58,7 +56,7 @@ func (f *finder) openBase(ctx context.Context, s *scope) (base, error) {
 		if _, err := f.openGitBase(ctx, f.rootOf(f.cwd)); err != nil {
 			return base{}, err
 		}
-		return base{missing: "a published chart has no git history; give an earlier version's reference as --base"}, nil
+		return base{missing: noBasef(result.KnownLimit, "a published chart has no git history; give an earlier version's reference as --base")}, nil
 	case !s.inGit:
 		return base{}, fmt.Errorf("there is no such path, and %s is not in a git checkout; for a git ref, clone with history (fetch-depth: 0)", s.typed)
 	}
@@ -101,102 +99,81 @@ func (f *finder) openFolderBase(s *scope, where location) (base, error) {
 	}
 	head := s.root
 	if rel, _ := relative(s.root, s.path); !exists(filepath.Join(where.path, rel)) || isChart(s.path) && rel == "." {
-		if head = s.path; s.isOneChart() || !isDir(s.path) {
+		head = s.path
+		if s.isOneChart() || !isDir(s.path) {
 			head = filepath.Dir(s.path)
 		}
 	}
-	earlier := folderCopy{head: head, dir: where.path}
-	if len(earlier.manifests()) == 0 || s.isOneChart() && len(earlier.chartFiles()) == 0 {
+	before := listFiles(where.path)
+	if before.err != nil {
+		return base{}, unreadableBase(before.err)
+	}
+	holdsChart := slices.ContainsFunc(before.names(), func(file string) bool { return filepath.Base(file) == "Chart.yaml" })
+	if !slices.ContainsFunc(before.names(), isManifest) || s.isOneChart() && !holdsChart {
 		return base{}, errors.New("it holds no Chart.yaml; name the earlier chart's folder, or an earlier copy of the repository")
 	}
+	earlier := compareFolders(head, listFiles(head), where.path, before)
 	return base{tree: &baseTree{history: earlier, head: head, dir: where.path, root: where.root}}, nil
 }
 
-// untouched reports whether nothing at all differs from the base.
-func (b base) untouched() bool {
-	return b.tree != nil && !b.tree.Changed(".")
-}
-
-func (b base) pathChanged(path string) bool {
-	return b.tree == nil || b.tree.changed(path)
-}
-
-func (b base) chartChanged(where location) bool {
-	return b.tree == nil || !where.isRemote() && b.tree.chartChanged(where.root, where.path, map[string]bool{})
-}
-
-// targetChanged reports whether the base's config lacks this target, or has it otherwise.
-func (b base) targetChanged(now *config.Target) bool {
-	if now == nil || b.tree == nil {
-		return false
-	}
-	before, found := b.tree.config.target(now)
-	return !found || !reflect.DeepEqual(before, *now)
-}
-
-func (b base) filesChanged(files []valuesFile) bool {
-	return slices.ContainsFunc(files, func(file valuesFile) bool { return b.pathChanged(file.path) })
-}
+// predecessor gives a loaded target its Base, or returns why it has none.
+type predecessor func(ctx context.Context, v variant, loaded *unit.Target) error
 
 func (b base) predecessor(f *finder, chartName string) predecessor {
 	return func(ctx context.Context, v variant, loaded *unit.Target) error {
 		switch {
 		case b.chart != nil:
 			release, err := f.releaseOfChart(ctx, v.recipe, *b.chart)
-			return attach(ctx, loaded, release, err)
+			return b.attach(ctx, loaded, release, err)
 		case b.tree != nil:
 			release, err := b.tree.release(ctx, f, v, chartName)
-			return attach(ctx, loaded, release, err)
+			return b.attach(ctx, loaded, release, err)
 		}
-		loaded.NoBase = b.missing
-		return nil
+		return b.explain(ctx, loaded, b.missing)
 	}
+}
+
+// attach sets the base, under the same name and namespace, or says why there is none.
+func (b base) attach(ctx context.Context, loaded *unit.Target, release unit.Release, err error) error {
+	release.Name, release.Namespace = loaded.Release.Name, loaded.Release.Namespace
+	loaded.Base = &release
+	return b.explain(ctx, loaded, err)
 }
 
 // releaseOfChart installs another version of a recipe's chart, with its own copy of the values files inside it.
 func (f *finder) releaseOfChart(ctx context.Context, r recipe, earlier location) (unit.Release, error) {
-	root, dir := earlier.root, earlier.path
-	if !isDir(dir) {
-		chart, err := f.chart(ctx, earlier)
-		if err != nil {
-			return unit.Release{}, err
-		}
-		root, dir = chart.Dir, chart.Dir
+	folder, err := f.folderOf(ctx, earlier)
+	if err != nil {
+		return unit.Release{}, err
 	}
-	r.files, r.chart = earlierFiles(r.files, r.chart.path, root, dir), earlier
-	return f.release(ctx, r)
+	r.files, r.chart = earlierFiles(r.files, r.chart.path, folder.root, folder.path), earlier
+	return f.earlierRelease(ctx, r)
+}
+
+func (f *finder) earlierRelease(ctx context.Context, r recipe) (unit.Release, error) {
+	release, err := f.release(ctx, r)
+	if err == nil {
+		err = borrow(&release, unit.Release{Set: r.ownSet}, r.files)
+	}
+	return release, err
+}
+
+// folderOf unpacks a chart unless it is a folder already.
+func (f *finder) folderOf(ctx context.Context, where location) (location, error) {
+	if isDir(where.path) {
+		return where, nil
+	}
+	chart, err := f.chart(ctx, where)
+	return location{root: chart.Dir, path: chart.Dir}, err
 }
 
 // earlierFiles swaps each file in head for its copy in dir. A file that is new serves the base too.
 func earlierFiles(files []valuesFile, head, root, dir string) []valuesFile {
-	earlier := make([]valuesFile, len(files))
+	earlier := slices.Clone(files)
 	for i, file := range files {
-		earlier[i] = file
-		if rel, inside := relative(head, file.path); inside && exists(filepath.Join(dir, rel)) {
-			earlier[i] = valuesFile{root: root, path: filepath.Join(dir, rel)}
+		if rel, inside := relative(head, file.path); inside && !file.inBase && exists(filepath.Join(dir, rel)) {
+			earlier[i] = valuesFile{root: root, path: filepath.Join(dir, rel), inBase: true}
 		}
 	}
 	return earlier
-}
-
-var errNewChart = errors.New("the chart is new")
-
-// attach sets the base, under the same name and namespace. A broken base is no error, since the change may be
-// its mend. One that is only out of reach must not let the upgrade pass untested.
-func attach(ctx context.Context, loaded *unit.Target, release unit.Release, err error) error {
-	release.Name, release.Namespace = loaded.Release.Name, loaded.Release.Namespace
-	switch {
-	case err == nil:
-		loaded.Base = &release
-	case ctx.Err() != nil:
-		return err
-	case errors.Is(err, unit.ErrUnavailable):
-		loaded.NoBase = fmt.Sprintf("the base cannot be loaded: %v; if its repository has moved, say where under mirrors in .driftgate.yaml", err)
-		loaded.NoBaseCause = result.BaseUnreadable
-	case errors.Is(err, errNewChart):
-		loaded.NoBase = err.Error()
-	default:
-		loaded.NoBase = "the base cannot be loaded: " + err.Error()
-	}
-	return nil
 }

@@ -2,11 +2,13 @@ package discover
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"path/filepath"
 
 	"github.com/driftgate/driftgate/internal/config"
-	"github.com/driftgate/driftgate/internal/source/charts"
+	"github.com/driftgate/driftgate/internal/source/confine"
+	"github.com/driftgate/driftgate/internal/source/values"
+	"github.com/driftgate/driftgate/internal/unit"
 )
 
 // baseConfig is the config as a base had it. Its Dir and File are spelled as in the head.
@@ -19,7 +21,7 @@ type baseConfig struct {
 
 // readConfig takes the base's copy of the head's config file, or else the one that a run in the base would find.
 func (t *baseTree) readConfig(ctx context.Context, head config.Config, cwd string) (baseConfig, error) {
-	if head.File != "" && !charts.Within(t.head, head.File) {
+	if head.File != "" && !confine.Within(t.head, head.File) {
 		return baseConfig{Config: head}, nil
 	}
 	for _, file := range configFiles(head, cwd, t.head) {
@@ -31,8 +33,12 @@ func (t *baseTree) readConfig(ctx context.Context, head config.Config, cwd strin
 			continue
 		}
 		before := baseConfig{changed: file != head.File || t.changed(file)}
+		// Reading it first tells a file that cannot be had from one that is invalid.
+		if _, err := values.ReadConfined(t.root, earlier); err != nil && !errors.Is(err, unit.ErrInvalid) {
+			return baseConfig{}, unreadableBase(err)
+		}
 		if before.Config, err = loadConfig(t.root, earlier); err != nil {
-			before.broken = fmt.Errorf("its %s is no valid config", charts.Display(file))
+			before.broken = unit.Invalidf("its %s is no valid config", confine.Display(file))
 		}
 		before.Dir, before.File = filepath.Dir(file), file
 		return before, nil
@@ -49,7 +55,7 @@ func configFiles(head config.Config, cwd, top string) []string {
 	if head.File != "" {
 		files = append(files, head.File)
 	}
-	for dir := cwd; charts.Within(top, dir); dir = filepath.Dir(dir) {
+	for dir := cwd; confine.Within(top, dir); dir = filepath.Dir(dir) {
 		files = append(files, filepath.Join(dir, config.FileName), filepath.Join(dir, ".driftgate.yml"))
 		if dir == top {
 			break
@@ -59,7 +65,7 @@ func configFiles(head config.Config, cwd, top string) []string {
 }
 
 func loadConfig(root, file string) (config.Config, error) {
-	resolved, err := charts.Confine(root, file)
+	resolved, err := confine.Root(root).Resolve(file)
 	if err != nil {
 		return config.Config{}, err
 	}

@@ -3,10 +3,9 @@ package discover
 import (
 	"cmp"
 	"context"
-	"os"
+	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 
@@ -21,6 +20,8 @@ type variant struct {
 	stem, suffix string
 	// configured is the config's entry; nil for the others.
 	configured *config.Target
+	// example is the ci/ file; nil for the others.
+	example *example
 }
 
 // chartCandidates returns a chart's targets.
@@ -29,26 +30,31 @@ func (f *finder) chartCandidates(ctx context.Context, s *scope, where location) 
 	if err != nil {
 		return nil, err
 	}
-	chartChanged := s.base.chartChanged(where)
 	if metadata.Type == "library" {
-		if chartChanged || f.All {
-			f.skip(Skipped{Name: metadata.Name, Path: where.String(), Reason: "a library chart installs nothing; it is checked through the charts that use it"})
-		}
+		f.libraries = append(f.libraries, library{location: where, name: metadata.Name, base: s.base})
 		return nil, nil
 	}
 	predecessor, bump := s.base.predecessor(f, metadata.Name), s.ct.bump()
 	if f.Repo != "" {
-		if predecessor, bump = f.lastPublished(ctx, where, metadata), unit.BumpRequired; predecessor == nil {
-			return nil, nil
+		predecessor, bump = f.lastPublished(ctx, where, metadata), unit.BumpRequired
+	}
+	if predecessor == nil {
+		return nil, nil
+	}
+	chartChanged := s.base.chartChanged(where)
+	if chartChanged || f.All {
+		if err := f.noteMisnamedExamples(where); err != nil {
+			return nil, err
 		}
 	}
-	if (chartChanged || f.All) && len(f.given) == 0 && !where.isRemote() {
-		f.noteList("Not targets, since ci/ files must end in -values.yaml", misnamedValues(where.path))
+	variants, err := f.variants(ctx, s, where, metadata.Name)
+	if err != nil {
+		return nil, err
 	}
-	variants := f.variants(s, where, metadata.Name)
 	candidates := make([]candidate, len(variants))
 	for i, v := range variants {
 		c := candidate{stem: v.stem, variant: v.suffix, path: where.String(), folder: where.path, explicit: s.isOneChart()}
+		c.base, c.charts, c.configured = s.base, []location{where}, v.configured
 		c.key = c.path + "\x00" + c.name()
 		c.changed = chartChanged || s.base.filesChanged(v.files) || s.base.targetChanged(v.configured)
 		c.replay = []string{c.path}
@@ -83,7 +89,7 @@ func (f *finder) describe(ctx context.Context, where location) (*chart.Metadata,
 	return &chart.Metadata{Name: filepath.Base(where.path)}, nil
 }
 
-func (f *finder) variants(s *scope, where location, name string) []variant {
+func (f *finder) variants(ctx context.Context, s *scope, where location, name string) ([]variant, error) {
 	var variants []variant
 	for _, configured := range f.Config.Targets {
 		if r := configuredRecipe(f.Config.Dir, f.configRoot(), configured); r.chart.path == where.path && r.chart.ref == where.ref {
@@ -91,39 +97,23 @@ func (f *finder) variants(s *scope, where location, name string) []variant {
 		}
 	}
 	if len(variants) > 0 {
-		return variants
+		return variants, nil
+	}
+	examples, err := f.examples(ctx, s, where, name)
+	if err != nil {
+		return nil, err
 	}
 	bare := recipe{chart: where, set: s.ct.set, name: s.ct.ReleaseName, namespace: s.ct.Namespace}
-	if len(f.given) == 0 && !where.isRemote() {
-		entries, _ := os.ReadDir(filepath.Join(where.path, "ci")) // Most charts have no such folder.
-		for _, entry := range entries {
-			if stem, isValues := strings.CutSuffix(entry.Name(), "-values.yaml"); isValues {
-				withFile := bare
-				withFile.files = []valuesFile{{root: where.root, path: filepath.Join(where.path, "ci", entry.Name())}}
-				variants = append(variants, variant{recipe: f.withFlags(withFile), stem: name, suffix: stem + "-values"})
-			}
-		}
-	}
-	if len(variants) == 0 {
+	if !slices.ContainsFunc(examples, func(e example) bool { return !e.retired }) {
 		variants = append(variants, variant{recipe: f.withFlags(bare), stem: name})
 	}
-	return variants
-}
-
-// misnamedValues are the files that look like targets, and that chart-testing leaves out too.
-func misnamedValues(dir string) []string {
-	var files []string
-	entries, _ := os.ReadDir(filepath.Join(dir, "ci")) // Most charts have no such folder.
-	for _, entry := range entries {
-		if strings.HasSuffix(entry.Name(), "-values.yml") {
-			files = append(files, charts.Display(filepath.Join(dir, "ci", entry.Name())))
-		}
+	for _, e := range examples {
+		withFile := bare
+		withFile.files = []valuesFile{e.valuesFile}
+		variants = append(variants, variant{recipe: f.withFlags(withFile), stem: name, suffix: e.name(), example: &e})
 	}
-	return files
+	return variants, nil
 }
-
-// predecessor gives a loaded target its Base, or says why it has none.
-type predecessor func(ctx context.Context, v variant, loaded *unit.Target) error
 
 func (f *finder) loadVariant(ctx context.Context, v variant, bump unit.BumpPolicy, attachBase predecessor) (unit.Target, error) {
 	release, err := f.release(ctx, v.recipe)
@@ -133,25 +123,14 @@ func (f *finder) loadVariant(ctx context.Context, v variant, bump unit.BumpPolic
 	loaded := unit.Target{Path: v.chart.String(), Release: release, Bump: bump}
 	if v.configured != nil {
 		loaded.Reconcilers = slices.Clone(v.configured.Reconcilers)
-		if loaded.Prerequisites, err = f.ownPrerequisites(ctx, v.configured.Prerequisites); err != nil {
-			return unit.Target{}, err
-		}
+		loaded.Deployed = v.chart.isRemote()
+	}
+	if v.example != nil {
+		loaded.ExampleValues, loaded.UpgradeOnly = true, v.example.retired
+	}
+	if loaded.UpgradeOnly {
+		loaded.Notes = append(loaded.Notes, fmt.Sprintf("This change deletes ci/%s.yaml. Users may keep such values, so the upgrade is checked with them.", v.suffix))
 	}
 	err = attachBase(ctx, v, &loaded)
 	return loaded, err
-}
-
-// localDependencies lists the folders that the chart in dir names with file://.
-func localDependencies(root, dir string) []string {
-	metadata, err := charts.ReadMetadata(root, dir)
-	if err != nil {
-		return nil // Loading the chart says why.
-	}
-	var folders []string
-	for _, dependency := range metadata.Dependencies {
-		if folder, isLocal := charts.LocalDependency(dir, dependency); isLocal {
-			folders = append(folders, folder)
-		}
-	}
-	return folders
 }

@@ -12,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/driftgate/driftgate/internal/source/charts"
+	"github.com/driftgate/driftgate/internal/source/confine"
 	"github.com/driftgate/driftgate/internal/source/values"
 	"github.com/driftgate/driftgate/internal/unit"
 )
@@ -65,15 +66,15 @@ func readChartTesting(root, path string) (chartTesting, error) {
 
 func parseChartTesting(root, dir, file string) (chartTesting, error) {
 	ct := chartTesting{dir: dir}
-	text, err := charts.ReadFile(root, file)
+	text, err := values.ReadConfined(root, file)
 	if err != nil {
 		return ct, err
 	}
-	if _, err := values.Parse(charts.Display(file), text); err != nil {
+	if _, err := values.Parse(confine.Display(file), text); err != nil {
 		return ct, err
 	}
 	if err := yaml.Unmarshal(text, &ct); err != nil {
-		return ct, fmt.Errorf("%s: %w", charts.Display(file), err)
+		return ct, fmt.Errorf("%s: %w", confine.Display(file), err)
 	}
 	flags := pflag.NewFlagSet("helm", pflag.ContinueOnError)
 	flags.SetOutput(io.Discard)
@@ -81,40 +82,44 @@ func parseChartTesting(root, dir, file string) (chartTesting, error) {
 	flags.StringArrayVar(&ct.set.Values, "set", nil, "")
 	flags.StringArrayVar(&ct.set.Strings, "set-string", nil, "")
 	flags.StringArrayVar(&ct.set.JSON, "set-json", nil, "")
-	if err = flags.Parse(strings.Fields(ct.HelmExtraSetArgs)); err == nil {
+	err = flags.Parse(strings.Fields(ct.HelmExtraSetArgs))
+	if err == nil {
 		err = values.CheckOverrides(ct.set)
 	}
 	if err != nil {
-		return ct, fmt.Errorf("%s: helm-extra-set-args: %w", charts.Display(file), err)
+		return ct, fmt.Errorf("%s: helm-extra-set-args: %w", confine.Display(file), err)
 	}
 	return ct, nil
 }
 
 // chartFolders are the charts that ct would see. They hold only for the folder that the file is for.
-func (ct chartTesting) chartFolders(path string) []string {
+func (ct chartTesting) chartFolders(path string) ([]string, error) {
 	if path != ct.dir {
-		return nil
+		return nil, nil
 	}
 	var folders []string
 	for _, chart := range ct.Charts {
 		folders = append(folders, from(ct.dir, chart))
 	}
 	if len(folders) > 0 {
-		return folders
+		return folders, nil
 	}
 	parents := ct.ChartDirs
 	if len(parents) == 0 {
 		parents = []string{"charts"}
 	}
 	for _, parent := range parents {
-		entries, _ := os.ReadDir(from(ct.dir, parent)) // The default need not exist.
+		entries, err := os.ReadDir(from(ct.dir, parent))
+		if err != nil && isDir(from(ct.dir, parent)) { // The default need not exist.
+			return nil, err
+		}
 		for _, entry := range entries {
 			if folder := filepath.Join(from(ct.dir, parent), entry.Name()); isChart(folder) {
 				folders = append(folders, folder)
 			}
 		}
 	}
-	return folders
+	return folders, nil
 }
 
 // bump follows ct, which asks for increments by default, but not when told which charts to take.

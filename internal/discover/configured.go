@@ -7,6 +7,7 @@ import (
 
 	"github.com/driftgate/driftgate/internal/config"
 	"github.com/driftgate/driftgate/internal/source/charts"
+	"github.com/driftgate/driftgate/internal/source/confine"
 	"github.com/driftgate/driftgate/internal/unit"
 )
 
@@ -20,7 +21,7 @@ func (f *finder) configuredLocations(s *scope) []location {
 	var locations []location
 	for _, configured := range f.Config.Targets {
 		where := configuredRecipe(f.Config.Dir, s.root, configured).chart
-		inScope := charts.Within(s.path, where.path) || charts.Within(s.path, f.Config.Dir)
+		inScope := confine.Within(s.path, where.path) || confine.Within(s.path, f.Config.Dir)
 		if inScope && !slices.Contains(locations, where) && (f.Repo == "" || !where.isRemote()) {
 			locations = append(locations, where)
 		}

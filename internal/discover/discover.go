@@ -56,7 +56,7 @@ type Found struct {
 type Skipped struct {
 	Name, Path, Reason string
 	Cause              result.SkipCause
-	// Unchanged says that the base has it just so, and it is listed only because of All.
+	// Unchanged says that the base has it just so, and it is listed only because of All or a changed config.
 	Unchanged bool
 }
 
@@ -71,6 +71,10 @@ type candidate struct {
 	// explicit is set when the user named its chart.
 	explicit bool
 	changed  bool
+	base     base
+	// charts are those that it installs, and configured is its entry in the config, if it has one.
+	charts     []location
+	configured *config.Target
 	// replay are the arguments that select it: a path, and --target if that has several.
 	replay []string
 	load   func(context.Context) (unit.Target, error)
@@ -89,14 +93,18 @@ type finder struct {
 	cwd   string
 	store *charts.Store
 	// given are the values files on the command line, read once because one may be a pipe.
-	given []valuesFile
-	// common are the prerequisites of every target.
-	common []prerequisite
+	given    []valuesFile
+	crdPaths []string
+	// changedPrerequisites remembers, by path, what every candidate asks.
+	changedPrerequisites map[string]bool
+	libraries            []library
 	// gitBases are by checkout root.
 	gitBases map[string]*baseTree
 	found    Found
 	// settled are the charts that need no check, being published as they are.
 	settled []string
+	// excludedSkips are the names of what would be listed as skipped, but for the config.
+	excludedSkips []string
 }
 
 // Find lists the targets. An error is bad input, unless it wraps unit.ErrUnavailable.
@@ -111,7 +119,7 @@ func Find(ctx context.Context, options Options) (Found, error) {
 	}
 	f.store = charts.New(charts.Options{TempDir: f.TempDir, Mirrors: f.Config.Mirrors, Aliases: repositoryAliases(scopes)})
 	if err := f.openBases(ctx, scopes); err != nil {
-		return Found{}, fmt.Errorf("cannot read the base %s: %w", charts.Redact(f.Base), err)
+		return Found{}, fmt.Errorf("cannot read the base %s: %w", unit.Redact(f.Base), err)
 	}
 	var candidates []candidate
 	for _, scope := range scopes {
@@ -134,7 +142,7 @@ func newFinder(options Options) (*finder, error) {
 	if err := options.validate(); err != nil {
 		return nil, err
 	}
-	f := &finder{Options: options, gitBases: map[string]*baseTree{}}
+	f := &finder{Options: options, gitBases: map[string]*baseTree{}, changedPrerequisites: map[string]bool{}}
 	var cwdErr, tempErr, configErr error
 	f.cwd, cwdErr = realPath(".")
 	f.TempDir, tempErr = realPath(f.TempDir)
@@ -151,7 +159,7 @@ func newFinder(options Options) (*finder, error) {
 	if err := f.readGivenValues(); err != nil {
 		return nil, err
 	}
-	return f, f.readCommonPrerequisites()
+	return f, f.checkPrerequisites()
 }
 
 func (o Options) validate() error {
@@ -161,7 +169,7 @@ func (o Options) validate() error {
 	case o.Repo != "" && o.Base != "":
 		return errors.New("a release is checked against its last published version; drop --base")
 	case o.Repo != "" && !charts.IsReference(o.Repo):
-		return fmt.Errorf("--repo %s is not a chart repository; give an http(s):// or oci:// URL", charts.Redact(o.Repo))
+		return fmt.Errorf("--repo %s is not a chart repository; give an http(s):// or oci:// URL", unit.Redact(o.Repo))
 	}
 	return cmp.Or(values.CheckOverrides(o.Set), checkNames(o.ReleaseName, o.Namespace))
 }
@@ -169,15 +177,20 @@ func (o Options) validate() error {
 // choose makes plans of the candidates that are neither excluded nor unchanged.
 func (f *finder) choose(candidates []candidate) error {
 	var excluded []string
+	var checked []candidate
 	for _, c := range candidates {
+		c.changed = c.changed || f.prerequisitesChanged(c)
 		if f.excludes(c) {
 			if c.changed {
 				excluded = append(excluded, c.name())
 			}
 		} else if c.changed || f.All {
 			f.found.Plans = append(f.found.Plans, f.plan(c))
+			checked = append(checked, c)
 		}
 	}
+	f.accountForLibraries(checked)
+	excluded = append(excluded, f.excludedSkips...)
 	slices.SortFunc(f.found.Plans, func(a, b unit.Plan) int { return strings.Compare(a.Name, b.Name) })
 	f.noteList("Excluded by the config", excluded)
 	f.noteList("Already published with the same contents", f.settled)
@@ -186,9 +199,9 @@ func (f *finder) choose(candidates []candidate) error {
 	case f.Base == "":
 		return f.nothingToCheck()
 	case len(excluded)+len(f.found.Skipped) > 0:
-		f.note("No chart that can be checked changed against %s.", charts.Redact(f.Base))
+		f.note("No chart that can be checked changed against %s.", unit.Redact(f.Base))
 	default:
-		f.note("No chart changed against %s.", charts.Redact(f.Base))
+		f.note("No chart changed against %s.", unit.Redact(f.Base))
 	}
 	return nil
 }
@@ -207,12 +220,10 @@ func (f *finder) plan(c candidate) unit.Plan {
 		if err != nil {
 			return unit.Target{}, err
 		}
-		common, err := f.loadPrerequisites(ctx, f.common)
-		if err != nil {
+		if err := f.addPrerequisites(ctx, c, &loaded); err != nil {
 			return unit.Target{}, err
 		}
 		loaded.Name = c.name()
-		loaded.Prerequisites = append(common, loaded.Prerequisites...)
 		loaded.ReplayArgs = f.replayArgs(c)
 		return loaded, nil
 	}}
@@ -226,17 +237,27 @@ func (f *finder) note(format string, args ...any) {
 
 // noteList says many names in one line.
 func (f *finder) noteList(heading string, names []string) {
-	const shown = 10
-	if len(names) > shown {
-		names = append(names[:shown:shown], fmt.Sprintf("and %d more", len(names)-shown))
-	}
 	if len(names) > 0 {
-		f.note("%s: %s.", heading, strings.Join(names, ", "))
+		f.note("%s: %s.", heading, listed(names, 10))
 	}
 }
 
+func listed(names []string, shown int) string {
+	if len(names) > shown {
+		names = append(names[:shown:shown], fmt.Sprintf("and %d more", len(names)-shown))
+	}
+	return strings.Join(names, ", ")
+}
+
+// skip lists something once, if it changed or everything is asked for. The config's exclusions hold for it as for a target.
 func (f *finder) skip(skipped Skipped) {
-	if !slices.Contains(f.found.Skipped, skipped) {
+	switch {
+	case skipped.Unchanged && !f.All, slices.Contains(f.found.Skipped, skipped):
+	case f.excludes(candidate{stem: skipped.Name, folder: from(f.cwd, skipped.Path)}):
+		if !skipped.Unchanged && !slices.Contains(f.excludedSkips, skipped.Name) {
+			f.excludedSkips = append(f.excludedSkips, skipped.Name)
+		}
+	default:
 		f.found.Skipped = append(f.found.Skipped, skipped)
 	}
 }

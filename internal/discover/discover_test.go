@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/driftgate/driftgate/internal/config"
+	"github.com/driftgate/driftgate/internal/result"
 	"github.com/driftgate/driftgate/internal/unit"
 )
 
@@ -171,8 +172,8 @@ func TestANamesakeCostsNoEntryItsBase(t *testing.T) {
 func TestMovingAChartFromUnderItsApplication(t *testing.T) {
 	checkout(t, tree{"charts/web/Chart.yaml": chartYAML("site", "1.0.0"), "app.yaml": localApplication("shop")})
 	runGit(t, "mv", "charts/web", "charts/site")
-	_, _, err := load(t, Options{Base: "main"})
-	mentions(t, err, "app.yaml installs the chart in charts/web")
+	_, found := expect(t, Options{Base: "main"}, "site")
+	same(t, found.Skipped[0], Skipped{Name: "web", Path: "app.yaml", Cause: result.BrokenByChange, Reason: "its path charts/web is not in this checkout"})
 }
 
 func TestValuesOfAnotherRepositoryAreNotSoughtHere(t *testing.T) {

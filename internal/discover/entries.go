@@ -3,21 +3,20 @@ package discover
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"path/filepath"
 	"slices"
 
 	"github.com/driftgate/driftgate/internal/gitops"
-	"github.com/driftgate/driftgate/internal/source/charts"
+	"github.com/driftgate/driftgate/internal/result"
+	"github.com/driftgate/driftgate/internal/source/confine"
 	"github.com/driftgate/driftgate/internal/unit"
 )
 
 // entries are a scope's HelmReleases and Applications.
 type entries struct {
 	candidates []candidate
-	// charts are the folders that they install.
-	charts []string
+	// charts are the folders that they install, and reads the other files and folders that the manifests take.
+	charts, reads []string
 	// exist counts the skipped and the deleted ones too.
 	exist bool
 }
@@ -26,29 +25,26 @@ func (f *finder) entryCandidates(ctx context.Context, s *scope) (entries, error)
 	if f.Repo != "" {
 		return entries{}, nil // A release publishes charts, whoever installs them.
 	}
-	rel, _ := relative(s.root, s.path)
-	repo, err := gitops.Scan(s.root, []string{rel})
+	change, err := scanChange(ctx, s)
 	if err != nil {
 		return entries{}, err
 	}
-	found := entries{exist: len(repo.Entries)+len(repo.Skipped) > 0}
-	for _, skipped := range repo.Skipped {
-		if file := filepath.Join(s.root, skipped.Path); f.All || s.base.pathChanged(file) {
-			f.skip(Skipped{Name: skipped.Name, Path: charts.Display(file), Reason: skipped.Reason})
+	found := entries{exist: len(change.now) > 0 || slices.ContainsFunc(change.was, change.inScope)}
+	for _, skipped := range change.unchecked() {
+		f.skip(skipped)
+	}
+	if s.base.tree == nil && len(change.after.Entries) == 0 && len(change.after.Deployers) > 0 {
+		f.note("The Kustomizations and Applications in %s deploy no chart.", s.typed)
+	}
+	for _, m := range change.now {
+		for _, read := range m.Reads {
+			found.reads = append(found.reads, filepath.Join(s.root, read))
 		}
 	}
-	var earlier earlierEntries
-	if tree := s.base.tree; tree != nil && (found.exist || slices.ContainsFunc(tree.Deleted(), s.mayHaveHeldEntry)) {
-		if earlier = tree.entries(ctx, s); errors.Is(earlier.err, unit.ErrUnavailable) {
-			return entries{}, earlier.err
+	for _, entry := range change.after.Entries {
+		if _, broken := change.breakage(entry.Manifest); !broken {
+			found.candidates = append(found.candidates, f.entryCandidate(change, entry))
 		}
-		found.exist = found.exist || len(earlier.byName) > 0
-		earlier.followRenames(repo)
-		f.noteDeletedEntries(repo, earlier)
-		found.candidates = strandedEntries(s, repo, earlier)
-	}
-	for _, entry := range repo.Entries {
-		found.candidates = append(found.candidates, f.entryCandidate(s, entry, earlier))
 		if entry.LocalChart != "" {
 			found.charts = append(found.charts, filepath.Join(s.root, entry.LocalChart))
 		}
@@ -56,57 +52,84 @@ func (f *finder) entryCandidates(ctx context.Context, s *scope) (entries, error)
 	return found, nil
 }
 
-func namedEntry(s *scope, name, file string) candidate {
-	shown := charts.Display(file)
-	return candidate{stem: name, path: shown, key: shown + "\x00" + name, folder: file, replay: []string{s.typed, "--target", name}}
-}
-
-func (f *finder) entryCandidate(s *scope, entry gitops.Entry, earlier earlierEntries) candidate {
-	before, existed := earlier.byName[entry.Name]
-	c := namedEntry(s, entry.Name, filepath.Join(s.root, entry.Path))
-	c.changed = !existed || before.Fingerprint != entry.Fingerprint ||
-		entry.LocalChart != "" && s.base.chartChanged(location{root: s.root, path: filepath.Join(s.root, entry.LocalChart)}) ||
-		s.base.filesChanged(f.given)
+func (f *finder) entryCandidate(change *repoChange, entry gitops.Entry) candidate {
+	file := filepath.Join(change.root, entry.Path)
+	c := candidate{stem: entry.Name, path: confine.Display(file), folder: file, base: change.base}
+	c.key, c.replay = c.path+"\x00"+entry.Name, []string{change.typed, "--target", entry.Name}
+	for _, chart := range entry.Charts {
+		c.charts = append(c.charts, location{root: change.root, path: filepath.Join(change.root, chart)})
+	}
+	before, existed := change.earlier[entry.Name]
+	c.changed = !existed || before.Fingerprint != entry.Fingerprint || slices.ContainsFunc(c.charts, change.base.chartChanged) ||
+		change.base.filesChanged(f.given)
 	c.load = func(ctx context.Context) (unit.Target, error) {
-		loaded, err := f.loadEntry(ctx, entry, f.given)
+		loaded, err := f.loadEntry(ctx, entry)
 		loaded.Path = c.path
-		switch {
-		case err != nil || s.base.tree == nil:
-		case earlier.err != nil:
-			err = attach(ctx, &loaded, unit.Release{}, earlier.err)
-		case !existed:
-			loaded.NoBase = "the release is new"
-		default:
-			err = f.attachEntry(ctx, &loaded, before, s.base.tree)
+		if err != nil || change.base.tree == nil {
+			return loaded, err
 		}
-		return loaded, err
+		return loaded, change.base.explain(ctx, &loaded, f.attachEntry(ctx, change, entry, &loaded))
 	}
 	return c
 }
 
-func (f *finder) attachEntry(ctx context.Context, loaded *unit.Target, before gitops.Entry, tree *baseTree) error {
-	replaced, err := f.loadEntry(ctx, before, earlierFiles(f.given, tree.head, tree.root, tree.dir))
-	if err == nil && replaced.Release.Argo.Name != "" && loaded.Release.Argo.Name != "" {
-		// An Application stays the same one whatever its release is called, and prunes what the old name rendered.
-		loaded.Base = &replaced.Release
-		return nil
+// attachEntry gives a loaded entry its base, or returns why it has none.
+func (f *finder) attachEntry(ctx context.Context, change *repoChange, entry gitops.Entry, loaded *unit.Target) error {
+	tree := change.base.tree
+	if entry.LocalChart != "" && tree.InSubmodule(entry.LocalChart) {
+		return errInSubmodule
 	}
-	if was, now := replaced.Release, loaded.Release; err == nil && (was.Name != now.Name || was.Namespace != now.Namespace) {
-		loaded.NoBase = fmt.Sprintf("the release moves from %s/%s to %s/%s, which is a new install and not an upgrade", was.Namespace, was.Name, now.Namespace, now.Name)
-		return nil
+	before, existed := change.earlier[entry.Name]
+	if !existed {
+		return change.whyNew(entry)
 	}
-	return attach(ctx, loaded, replaced.Release, err)
+	replaced, err := before.Load(ctx, f.store)
+	if err != nil {
+		return err
+	}
+	own, given := replaced.Release, earlierFiles(f.given, tree.head, tree.root, tree.dir)
+	was, err := f.withCommandLine(own, given)
+	if err == nil {
+		err = borrow(&was, own, given)
+	}
+	if err != nil {
+		return err
+	}
+	// An Application stays the same one whatever its release is called, and prunes what the old name rendered.
+	now := loaded.Release
+	if (was.Argo.Name == "" || now.Argo.Name == "") && (was.Name != now.Name || was.Namespace != now.Namespace) {
+		return noBasef(result.KnownLimit, "the release moves from %s/%s to %s/%s, which is a new install and not an upgrade", was.Namespace, was.Name, now.Namespace, now.Name)
+	}
+	loaded.Base, loaded.BasePrerequisites = &was, replaced.Prerequisites
+	return nil
 }
 
-// loadEntry lays the command line over what the manifest says.
-func (f *finder) loadEntry(ctx context.Context, entry gitops.Entry, files []valuesFile) (unit.Target, error) {
+// whyNew tells an entry that is new from one that the scan of the base could not get to.
+func (c *repoChange) whyNew(entry gitops.Entry) error {
+	hidden, found := obstacle(entry.Manifest, c.was)
+	switch {
+	case !found:
+		return noBasef(result.NewUnit, "the release is new")
+	case hidden.State == gitops.Invalid || hidden.State == gitops.Dangling:
+		return unit.Invalidf("%s: %s", hidden.Path, hidden.Reason)
+	}
+	return noBasef(result.KnownLimit, "the base cannot be checked: %s", hidden.Reason)
+}
+
+func (f *finder) loadEntry(ctx context.Context, entry gitops.Entry) (unit.Target, error) {
 	loaded, err := entry.Load(ctx, f.store)
 	if err != nil {
 		return unit.Target{}, err
 	}
-	release := &loaded.Release
+	loaded.Release, err = f.withCommandLine(loaded.Release, f.given)
+	return loaded, err
+}
+
+// withCommandLine lays the flags over what a manifest says.
+func (f *finder) withCommandLine(release unit.Release, files []valuesFile) (unit.Release, error) {
 	release.Name, release.Namespace = cmp.Or(f.ReleaseName, release.Name), cmp.Or(f.Namespace, release.Namespace)
 	release.Set = joinOverrides(release.Set, f.Set)
+	var err error
 	release.Values, err = mergeValues(release.Values, files)
-	return loaded, err
+	return release, err
 }

@@ -2,74 +2,84 @@ package discover
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"io/fs"
 	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
+
+	"github.com/driftgate/driftgate/internal/source/confine"
 )
 
-// folderCopy is the history of head that an earlier copy of it, dir, gives.
+// folderCopy is the history of a folder that an earlier copy of it gives.
 type folderCopy struct {
-	head, dir string
+	changed, deleted []string
 }
 
-func (c folderCopy) Changed(path string) bool {
-	now, before := filepath.Join(c.head, path), filepath.Join(c.dir, path)
-	files := listFiles(now)
-	if !maps.Equal(files, listFiles(before)) {
-		return true
-	}
-	for name, kind := range files {
-		if !sameFile(filepath.Join(now, name), filepath.Join(before, name), kind) {
-			return true
+// compareFolders takes a file that cannot be read in the head for a changed one, so that loading it fails.
+func compareFolders(head string, now listing, dir string, before listing) folderCopy {
+	var c folderCopy
+	for name, kind := range now.kinds {
+		if was, existed := before.kinds[name]; !existed || was != kind || !sameFile(filepath.Join(head, name), filepath.Join(dir, name), kind) {
+			c.changed = append(c.changed, name)
 		}
 	}
-	return false
+	for name := range before.kinds {
+		if _, kept := now.kinds[name]; !kept {
+			c.changed, c.deleted = append(c.changed, name), append(c.deleted, name)
+		}
+	}
+	slices.Sort(c.changed)
+	slices.Sort(c.deleted)
+	return c
 }
 
-func (c folderCopy) Deleted() []string {
-	return slices.DeleteFunc(c.chartFiles(), func(file string) bool { return exists(filepath.Join(c.head, file)) })
-}
+func (c folderCopy) Changes() []string { return c.changed }
+
+func (c folderCopy) Deleted() []string { return c.deleted }
 
 // Export has nothing to do, as the copy is whole.
-func (folderCopy) Export(context.Context, ...string) error {
-	return nil
+func (folderCopy) Export(context.Context, ...string) error { return nil }
+
+func (folderCopy) InSubmodule(string) bool { return false }
+
+// listing is the type of each file at or below a folder, by its relative path.
+type listing struct {
+	kinds map[string]fs.FileMode
+	// err is the first part that could not be listed.
+	err error
 }
 
-func (c folderCopy) manifests() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(listFiles(c.dir))), func(file string) bool { return !isManifest(file) })
-}
+func (l listing) names() []string { return slices.Sorted(maps.Keys(l.kinds)) }
 
-func (c folderCopy) chartFiles() []string {
-	return slices.DeleteFunc(c.manifests(), func(file string) bool { return path.Base(file) != "Chart.yaml" })
-}
-
-// listFiles gives the type of each file at or below dir, by its relative path.
-func listFiles(dir string) map[string]fs.FileMode {
-	files := map[string]fs.FileMode{}
-	// What cannot be listed on one side counts as a change.
+func listFiles(dir string) listing {
+	l := listing{kinds: map[string]fs.FileMode{}}
+	// The function returns no error: it keeps the first, and goes on.
 	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
-		case entry.Name() == ".git" && entry.IsDir():
+			l.err = cmp.Or(l.err, err)
+		case confine.IsGitDir(entry.Name()) && entry.IsDir():
 			return filepath.SkipDir
-		case entry.Name() != ".git" && !entry.IsDir():
+		case !confine.IsGitDir(entry.Name()) && !entry.IsDir():
 			name, _ := relative(dir, path)
-			files[name] = entry.Type()
+			l.kinds[name] = entry.Type()
 		}
 		return nil
 	})
-	return files
+	return l
 }
 
 func sameFile(a, b string, kind fs.FileMode) bool {
+	if kind == fs.ModeSymlink {
+		linkA, errA := os.Readlink(a)
+		linkB, errB := os.Readlink(b)
+		return errA == nil && errB == nil && linkA == linkB
+	}
 	if !kind.IsRegular() {
-		linkA, _ := os.Readlink(a)
-		linkB, _ := os.Readlink(b)
-		return linkA == linkB
+		return true // A pipe or a device has no contents.
 	}
 	dataA, errA := os.ReadFile(a)
 	dataB, errB := os.ReadFile(b)

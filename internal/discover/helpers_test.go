@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"bytes"
 	"compress/gzip"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -119,4 +120,23 @@ func mentions(t *testing.T, err error, text string) {
 	if err == nil || !strings.Contains(err.Error(), text) {
 		t.Errorf("got %v, want an error with %q", err, text)
 	}
+}
+
+// edit replaces text in a file that must hold it.
+func edit(t *testing.T, file, old, replacement string) {
+	t.Helper()
+	text, err := os.ReadFile(file)
+	must(t, err)
+	if !strings.Contains(string(text), old) {
+		t.Fatalf("%s lacks %q", file, old)
+	}
+	write(t, tree{file: strings.Replace(string(text), old, replacement, 1)})
+}
+
+func with(trees ...tree) tree {
+	all := tree{}
+	for _, files := range trees {
+		maps.Copy(all, files)
+	}
+	return all
 }

@@ -10,6 +10,8 @@ import (
 
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/driftgate/driftgate/internal/unit"
 )
 
 const maxReleaseName = 53
@@ -24,10 +26,10 @@ func releaseName(chart string) string {
 
 func checkNames(release, namespace string) error {
 	if release != "" && chartutil.ValidateReleaseName(release) != nil {
-		return fmt.Errorf("%q is not a valid release name; use up to %d lower-case letters, digits and dashes", release, maxReleaseName)
+		return unit.Invalidf("%q is not a valid release name; use up to %d lower-case letters, digits and dashes", release, maxReleaseName)
 	}
 	if namespace != "" && len(validation.IsDNS1123Label(namespace)) > 0 {
-		return fmt.Errorf("%q is not a valid namespace; use up to 63 lower-case letters, digits and dashes", namespace)
+		return unit.Invalidf("%q is not a valid namespace; use up to 63 lower-case letters, digits and dashes", namespace)
 	}
 	return nil
 }

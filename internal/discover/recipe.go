@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/driftgate/driftgate/internal/source/charts"
+	"github.com/driftgate/driftgate/internal/source/confine"
 	"github.com/driftgate/driftgate/internal/source/values"
 	"github.com/driftgate/driftgate/internal/unit"
 )
@@ -26,7 +27,7 @@ func (l location) String() string {
 	if l.isRemote() {
 		return charts.Describe(l.ref)
 	}
-	return charts.Display(l.path)
+	return confine.Display(l.path)
 }
 
 func (f *finder) chart(ctx context.Context, where location) (unit.Chart, error) {
@@ -40,17 +41,19 @@ func (f *finder) chart(ctx context.Context, where location) (unit.Chart, error) 
 type valuesFile struct {
 	root, path string
 	parsed     map[string]any
+	// inBase says that the base has these very values.
+	inBase bool
 }
 
 func (v valuesFile) read() (map[string]any, error) {
 	if v.parsed != nil {
 		return v.parsed, nil
 	}
-	text, err := charts.ReadFile(v.root, v.path)
+	text, err := values.ReadConfined(v.root, v.path)
 	if err != nil {
 		return nil, err
 	}
-	return values.Parse(charts.Display(v.path), text)
+	return values.Parse(confine.Display(v.path), text)
 }
 
 func (f *finder) readGivenValues() error {
@@ -99,23 +102,24 @@ func joinOverrides(first, second unit.Overrides) unit.Overrides {
 
 // recipe is a release that has not been loaded.
 type recipe struct {
-	chart           location
-	files           []valuesFile
-	set             unit.Overrides
+	chart location
+	files []valuesFile
+	// ownSet is set without the command line's.
+	set, ownSet     unit.Overrides
 	name, namespace string
 }
 
 // withFlags lays the command line over a recipe.
 func (f *finder) withFlags(r recipe) recipe {
 	r.files = slices.Concat(r.files, f.given)
-	r.set = joinOverrides(r.set, f.Set)
+	r.set, r.ownSet = joinOverrides(r.set, f.Set), r.set
 	r.name, r.namespace = cmp.Or(f.ReleaseName, r.name), cmp.Or(f.Namespace, r.namespace)
 	return r
 }
 
 func (f *finder) release(ctx context.Context, r recipe) (unit.Release, error) {
 	merged, err := mergeValues(nil, r.files)
-	if err = cmp.Or(err, values.CheckOverrides(r.set), checkNames(r.name, r.namespace)); err != nil {
+	if err := cmp.Or(err, values.CheckOverrides(r.set), checkNames(r.name, r.namespace)); err != nil {
 		return unit.Release{}, err
 	}
 	chart, err := f.chart(ctx, r.chart)

@@ -10,6 +10,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 
+	"github.com/driftgate/driftgate/internal/result"
 	"github.com/driftgate/driftgate/internal/source/charts"
 	"github.com/driftgate/driftgate/internal/unit"
 )
@@ -33,9 +34,12 @@ func (f *finder) lastPublished(ctx context.Context, where location, metadata *ch
 		return nil
 	}
 	return func(ctx context.Context, v variant, loaded *unit.Target) error {
-		loaded.Published, loaded.NoBase = state.taken, state.noBase
-		if lookupErr != nil || state.previous == "" {
+		loaded.Published = state.taken
+		if lookupErr != nil {
 			return lookupErr
+		}
+		if state.previous == "" {
+			return base{}.explain(ctx, loaded, noBasef(result.NewUnit, "%s", state.noBase))
 		}
 		release, err := f.releaseOfChart(ctx, v.recipe, location{ref: f.published(metadata.Name, state.previous)})
 		if errors.Is(err, charts.ErrNotFound) {
@@ -44,7 +48,7 @@ func (f *finder) lastPublished(ctx context.Context, where location, metadata *ch
 		if errors.Is(err, unit.ErrUnavailable) {
 			return err
 		}
-		return attach(ctx, loaded, release, err)
+		return base{}.attach(ctx, loaded, release, err)
 	}
 }
 

@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/driftgate/driftgate/internal/source/charts"
+	"github.com/driftgate/driftgate/internal/unit"
 )
 
 // replayArgs are the arguments that check one target again.
@@ -28,8 +28,8 @@ func (f *finder) replayArgs(c candidate) []string {
 			}
 		}
 	}
-	add("--repo", charts.Redact, f.Repo)
-	add("--base", charts.Redact, f.Base)
+	add("--repo", unit.Redact, f.Repo)
+	add("--base", unit.Redact, f.Base)
 	add("-f", strings.Clone, f.ValuesFiles...)
 	add("--set-json", withoutSecrets, f.Set.JSON...)
 	add("--set", withoutSecrets, f.Set.Values...)

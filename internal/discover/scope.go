@@ -12,6 +12,8 @@ import (
 
 	"github.com/driftgate/driftgate/internal/config"
 	"github.com/driftgate/driftgate/internal/source/charts"
+	"github.com/driftgate/driftgate/internal/source/confine"
+	"github.com/driftgate/driftgate/internal/unit"
 )
 
 // scope is one PATH of the command line.
@@ -30,7 +32,7 @@ func (f *finder) scopes() ([]*scope, error) {
 		if err != nil {
 			return nil, err
 		}
-		s := &scope{location: where, typed: charts.Redact(typed)}
+		s := &scope{location: where, typed: unit.Redact(typed)}
 		if !where.isRemote() {
 			s.inGit = exists(filepath.Join(s.root, ".git"))
 			if s.ct, err = readChartTesting(s.root, s.path); err != nil {
@@ -70,7 +72,7 @@ func (f *finder) rootOf(path string) string {
 	if root := config.RepositoryRoot(dir); exists(filepath.Join(root, ".git")) {
 		return root
 	}
-	if dir != f.cwd && charts.Within(f.cwd, dir) && f.cwd != filepath.Dir(f.cwd) {
+	if dir != f.cwd && confine.Within(f.cwd, dir) && f.cwd != filepath.Dir(f.cwd) {
 		return f.cwd
 	}
 	if len(localDependencies(dir, dir)) > 0 {
@@ -103,7 +105,12 @@ func (f *finder) searchRepository(ctx context.Context, s *scope, folders []strin
 		return nil, err
 	}
 	locations := f.configuredLocations(s)
-	if len(folders)+len(locations) == 0 && !entries.exist {
+	f.accountForRemovedTargets(s)
+	hadCharts, err := f.accountForDeletedCharts(ctx, s, folders, entries.reads)
+	if err != nil {
+		return nil, err
+	}
+	if len(folders)+len(locations)+len(f.found.Skipped) == 0 && !entries.exist && !hadCharts {
 		return nil, fmt.Errorf("%s holds no Chart.yaml, HelmRelease or Application; name a chart's folder, or a folder above one", s.typed)
 	}
 	for _, folder := range f.withoutExcluded(s, folders) {
@@ -119,7 +126,6 @@ func (f *finder) searchRepository(ctx context.Context, s *scope, folders []strin
 		}
 		candidates = append(candidates, ofChart...)
 	}
-	f.noteDeletedCharts(ctx, s, folders)
 	return candidates, nil
 }
 
@@ -128,10 +134,17 @@ func (s *scope) isOneChart() bool {
 }
 
 func (s *scope) chartFolders() ([]string, error) {
-	if listed := s.ct.chartFolders(s.path); len(listed) > 0 {
-		return listed, nil
+	folders, err := s.ct.chartFolders(s.path)
+	if err != nil || len(folders) > 0 {
+		return folders, err
 	}
 	return findCharts(s.path)
+}
+
+// searches reports whether a folder lies in the scope, and not in one that the search passes over.
+func (s *scope) searches(folder string) bool {
+	rel, inside := relative(s.path, folder)
+	return inside && (rel == "." || !slices.ContainsFunc(strings.Split(rel, "/"), isOutOfSight))
 }
 
 // findCharts does not look inside a chart, so subcharts are not found.

@@ -1,24 +1,25 @@
 package discover
 
 import (
+	"cmp"
 	"context"
-	"io/fs"
-	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
-	"github.com/driftgate/driftgate/internal/source/charts"
+	"github.com/driftgate/driftgate/internal/git"
 	"github.com/driftgate/driftgate/internal/unit"
 )
 
 // history is an earlier state of a folder. Its paths are relative, with forward slashes.
 type history interface {
-	Changed(path string) bool
-	// Deleted lists files that only the earlier state has, every such Chart.yaml among them.
+	// Changes lists the files that differ, the added and the deleted ones too.
+	Changes() []string
+	// Deleted lists files that only the earlier state has.
 	Deleted() []string
 	// Export makes the earlier files readable.
 	Export(ctx context.Context, paths ...string) error
+	// InSubmodule reports whether an exported path lies where the earlier state holds only a pointer.
+	InSubmodule(path string) bool
 }
 
 // baseTree is the earlier state of the folder head. Its files are in dir, and may reach as far as root.
@@ -30,37 +31,13 @@ type baseTree struct {
 	config baseConfig
 }
 
+// changed reports whether anything at or below path differs. A symlink or a submodule stands for all that is below it.
 func (t *baseTree) changed(path string) bool {
-	rel, inside := relative(t.head, path)
 	if resolved, err := filepath.EvalSymlinks(path); err == nil && resolved != path && t.changed(resolved) {
 		return true
 	}
-	return inside && t.Changed(rel)
-}
-
-// chartChanged also looks at what the chart's symlinks and file:// dependencies lead to.
-func (t *baseTree) chartChanged(root, path string, seen map[string]bool) bool {
-	if seen[path] || !charts.Within(root, path) {
-		return false
-	}
-	seen[path] = true
-	return t.changed(path) || slices.ContainsFunc(slices.Concat(localDependencies(root, path), linkTargets(path)), func(next string) bool {
-		return t.chartChanged(root, next, seen)
-	})
-}
-
-func linkTargets(dir string) []string {
-	var targets []string
-	// What cannot be read here fails when the chart is loaded.
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type() == fs.ModeSymlink {
-			if resolved, err := filepath.EvalSymlinks(path); err == nil {
-				targets = append(targets, resolved)
-			}
-		}
-		return nil
-	})
-	return targets
+	rel, inside := relative(t.head, path)
+	return inside && slices.ContainsFunc(t.Changes(), func(changed string) bool { return git.Overlap(changed, rel) })
 }
 
 // earlier exports path, and returns where its earlier state would be.
@@ -74,10 +51,14 @@ func (t *baseTree) earlier(ctx context.Context, path string) (string, error) {
 
 func (t *baseTree) release(ctx context.Context, f *finder, v variant, chartName string) (unit.Release, error) {
 	r := v.recipe
-	if before, found := t.config.target(v.configured); found {
+	before, found := t.config.target(v.configured)
+	switch {
+	case found:
 		r = f.withFlags(configuredRecipe(t.config.Dir, f.configRoot(), before))
-	} else if r.chart.isRemote() {
-		return unit.Release{}, errNewChart
+	case r.chart.isRemote():
+		return unit.Release{}, cmp.Or(t.config.broken, errNewChart)
+	case v.configured != nil:
+		r.ownSet = unit.Overrides{}
 	}
 	for _, file := range r.files {
 		if _, err := t.earlier(ctx, file.path); err != nil {
@@ -86,7 +67,7 @@ func (t *baseTree) release(ctx context.Context, f *finder, v variant, chartName 
 	}
 	r.files = earlierFiles(r.files, t.head, t.root, t.dir)
 	if r.chart.isRemote() {
-		return f.release(ctx, r)
+		return f.earlierRelease(ctx, r)
 	}
 	path, err := t.earlierChart(ctx, r.chart.path, chartName)
 	if err != nil {
@@ -100,6 +81,9 @@ func (t *baseTree) earlierChart(ctx context.Context, head, name string) (string,
 	path, err := t.earlier(ctx, head)
 	if err != nil {
 		return "", err
+	}
+	if rel, _ := relative(t.head, head); t.InSubmodule(rel) {
+		return "", errInSubmodule
 	}
 	if path == "" || !isChart(path) && (!isArchive(path) || !exists(path)) {
 		deleted, err := t.deletedCharts(ctx)
@@ -130,53 +114,4 @@ func (t *baseTree) exportChart(ctx context.Context, path string, seen map[string
 		}
 	}
 	return nil
-}
-
-type deletedChart struct {
-	name, folder string
-}
-
-func (t *baseTree) deletedCharts(ctx context.Context) ([]deletedChart, error) {
-	var deleted []deletedChart
-	for _, file := range t.Deleted() {
-		if path.Base(file) != "Chart.yaml" {
-			continue
-		}
-		if err := t.Export(ctx, file); err != nil {
-			return nil, err
-		}
-		if metadata, err := charts.ReadMetadata(t.root, filepath.Join(t.dir, path.Dir(file))); err == nil {
-			deleted = append(deleted, deletedChart{name: metadata.Name, folder: path.Dir(file)})
-		}
-	}
-	// A chart comes before its subcharts.
-	slices.SortStableFunc(deleted, func(a, b deletedChart) int { return strings.Count(a.folder, "/") - strings.Count(b.folder, "/") })
-	return deleted, nil
-}
-
-// noteDeletedCharts passes over subcharts, and over charts that only moved to one of folders.
-func (f *finder) noteDeletedCharts(ctx context.Context, s *scope, folders []string) {
-	if s.base.tree == nil {
-		return
-	}
-	deleted, _ := s.base.tree.deletedCharts(ctx) // Only a note depends on it.
-	if len(deleted) == 0 {
-		return
-	}
-	present := map[string]bool{}
-	for _, folder := range folders {
-		if metadata, err := charts.ReadMetadata(s.root, folder); err == nil {
-			present[metadata.Name] = true
-		}
-	}
-	var gone []string
-	for _, chart := range deleted {
-		folder := filepath.Join(s.base.tree.head, chart.folder)
-		isSubchart := slices.ContainsFunc(folders, func(parent string) bool { return charts.Within(parent, folder) })
-		if charts.Within(s.path, folder) && !isSubchart && !present[chart.name] {
-			gone = append(gone, charts.Display(folder))
-		}
-		folders = append(slices.Clip(folders), folder)
-	}
-	f.noteList("Deleted, so not checked", gone)
 }

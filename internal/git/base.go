@@ -89,11 +89,6 @@ func (b *Base) compare(ctx context.Context, git command) error {
 	return err
 }
 
-// Changed reports whether anything at or below path differs, committed or not.
-func (b *Base) Changed(path string) bool {
-	return slices.ContainsFunc(b.changed, func(changed string) bool { return overlap(changed, path) })
-}
-
 // Changes lists the files that differ, the added and the deleted ones too.
 func (b *Base) Changes() []string {
 	return b.changed
@@ -104,7 +99,8 @@ func (b *Base) Deleted() []string {
 	return b.deleted
 }
 
-// overlap holds both ways because a symlink or a submodule stands for all that is below it.
-func overlap(a, b string) bool {
+// Overlap reports whether one relative path is at or below the other. It holds both ways because
+// a symlink or a submodule stands for all that is below it.
+func Overlap(a, b string) bool {
 	return a == "." || b == "." || strings.HasPrefix(a+"/", b+"/") || strings.HasPrefix(b+"/", a+"/")
 }

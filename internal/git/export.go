@@ -73,7 +73,7 @@ func (b *Base) InSubmodule(path string) bool {
 func partition(files, paths []string) (wanted, rest []string) {
 	rest = []string{}
 	for _, file := range files {
-		if slices.ContainsFunc(paths, func(path string) bool { return overlap(file, path) }) {
+		if slices.ContainsFunc(paths, func(path string) bool { return Overlap(file, path) }) {
 			wanted = append(wanted, file)
 		} else {
 			rest = append(rest, file)

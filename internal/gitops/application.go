@@ -42,15 +42,15 @@ type application struct {
 }
 
 type argoSource struct {
-	RepoURL        string    `json:"repoURL"`
-	Path           string    `json:"path"`
-	Chart          string    `json:"chart"`
-	TargetRevision string    `json:"targetRevision"`
-	Ref            string    `json:"ref"`
-	Helm           *argoHelm `json:"helm,omitempty"`
-	Kustomize      *struct{} `json:"kustomize,omitempty"`
-	Directory      *struct{} `json:"directory,omitempty"`
-	Plugin         *struct{} `json:"plugin,omitempty"`
+	RepoURL        string         `json:"repoURL"`
+	Path           string         `json:"path"`
+	Chart          string         `json:"chart"`
+	TargetRevision string         `json:"targetRevision"`
+	Ref            string         `json:"ref"`
+	Helm           *argoHelm      `json:"helm,omitempty"`
+	Kustomize      *struct{}      `json:"kustomize,omitempty"`
+	Directory      *argoDirectory `json:"directory,omitempty"`
+	Plugin         *struct{}      `json:"plugin,omitempty"`
 }
 
 func (a application) sources() []argoSource {
@@ -66,14 +66,14 @@ func (s argoSource) mayBeHelm() bool {
 
 // argo resolves Applications.
 type argo struct {
-	checkout
+	*index
 	// own holds the repositories that are known to be this checkout, because a path named in them is here.
 	// An exported base has no remotes to compare with.
 	own map[string]bool
 }
 
 func newArgo(x *index) argo {
-	a := argo{x.checkout, map[string]bool{}}
+	a := argo{x, map[string]bool{}}
 	for _, o := range x.objects() {
 		if o.kind != applicationKind {
 			continue
@@ -95,7 +95,7 @@ func newArgo(x *index) argo {
 	return a
 }
 
-// application gives a release for each Helm source.
+// application gives a release for each Helm source, and a plain one for each other source.
 func (a argo) application(c *cluster, o object) []release {
 	app, err := decode[application](o)
 	if err == nil && o.name == "" {
@@ -106,21 +106,25 @@ func (a argo) application(c *cluster, o object) []release {
 		return []release{{object: o, names: append([]string{name}, c.names(o, name)...), err: err}}
 	}
 	var releases []release
+	charts := 0
 	for _, s := range app.sources() {
-		r := release{object: o}
-		if !s.mayBeHelm() {
-			continue
+		if s.Ref != "" && s.Path == "" && s.Chart == "" && s.Helm == nil {
+			continue // It only lends its files.
 		}
-		isHelm, err := a.resolveSource(&r, app, s)
-		if !isHelm {
-			continue
+		r, name := release{object: o}, o.name
+		if s.mayBeHelm() {
+			r.err = a.resolveSource(&r, app, s)
+		} else {
+			r.err = a.resolvePlain(&r, s)
 		}
-		// The first chart keeps the Application's name when another is added.
-		name := o.name
-		if len(releases) > 0 {
-			name = path.Join(name, cmp.Or(s.Chart, path.Base(s.Path)))
+		if !r.plain {
+			// The first chart keeps the Application's name when another is added.
+			if charts > 0 {
+				name = path.Join(name, cmp.Or(s.Chart, path.Base(s.Path)))
+			}
+			charts++
 		}
-		r.names, r.err = append([]string{name}, c.names(o, name)...), err
+		r.names = append([]string{name}, c.names(o, name)...)
 		releases = append(releases, r)
 	}
 	return releases
@@ -128,14 +132,15 @@ func (a argo) application(c *cluster, o object) []release {
 
 var pinnedRevision = regexp.MustCompile(`^([0-9a-f]{40}|v?\d+\.\d+.*)$`)
 
-func (a argo) resolveSource(r *release, app application, s argoSource) (isHelm bool, err error) {
+func (a argo) resolveSource(r *release, app application, s argoSource) error {
+	var err, skipped error
 	dir := path.Join(".", s.Path)
 	base, isHere := a.baseFor(r.file, dir)
 	isOwn := a.own[repositoryKey(s.RepoURL)]
 	isOCI := strings.HasPrefix(s.RepoURL, "oci://")
 	switch {
 	case s.RepoURL == "":
-		return true, errors.New("a source has no repoURL")
+		return errors.New("a source has no repoURL")
 	case isOCI && (s.Chart == "" && s.Helm != nil || s.Chart != "" && path.Base(s.RepoURL) == s.Chart):
 		r.Remote = ociReference(s.RepoURL, s.TargetRevision)
 	case s.Chart != "":
@@ -145,23 +150,25 @@ func (a argo) resolveSource(r *release, app application, s argoSource) (isHelm b
 		}
 	case !isOCI && isHere && a.isChart(path.Join(base, dir)):
 		if _, isOverlay := (view{checkout: a.checkout, base: base}).kustomizationIn(dir); isOverlay && s.Helm == nil {
-			return false, nil
+			return a.resolvePlain(r, s)
 		}
-		r.LocalChart = path.Join(base, dir)
+		r.LocalChart, r.repository = path.Join(base, dir), repositoryKey(s.RepoURL)
 		if pinnedRevision.MatchString(s.TargetRevision) {
 			r.notes = append(r.notes, pinnedNote)
 		}
 		if s, err = a.withOverrides(s, r); err != nil {
-			return true, err
+			return err
 		}
 	case isOwn && s.Helm != nil:
-		return true, fmt.Errorf("there is no Chart.yaml in %s: mend the source's path", s.Path)
+		return fmt.Errorf("there is no Chart.yaml in %s: fix the source's path", s.Path)
 	case isOwn && !isHere:
-		return true, skipf("its path %s is not in this checkout", s.Path)
+		return danglingf("its path %s is not in this checkout", s.Path)
 	case isOwn || isHere && dir != "." && s.Helm == nil:
-		return false, nil
+		return a.resolvePlain(r, s)
 	default:
-		return true, skipf("%s is in %s, which is not this repository", dir, publicURL(s.RepoURL))
+		// Its values files may still be here.
+		r.repository, r.folder = repositoryKey(s.RepoURL), dir
+		skipped = elsewheref("%s is in %s, which is not this repository", dir, unit.Redact(s.RepoURL))
 	}
 	helm := cmp.Or(s.Helm, &argoHelm{})
 	r.Bump, r.Unknown = unit.BumpNeedless, slices.Clone(r.unknown)
@@ -170,7 +177,7 @@ func (a argo) resolveSource(r *release, app application, s argoSource) (isHelm b
 		Namespace: cmp.Or(helm.Namespace, app.Spec.Destination.Namespace, metav1.NamespaceDefault),
 	}
 	r.Reconciler, r.Release.Argo = argoSettings(r.name, app, helm)
-	return true, argoValues{a, r, app, s, base}.resolve(helm)
+	return cmp.Or(skipped, argoValues{a, r, app, s, base}.resolve(helm))
 }
 
 // withOverrides applies the .argocd-source files in the chart's folder, which Argo CD Image Updater writes.
@@ -185,7 +192,8 @@ func (a argo) withOverrides(s argoSource, r *release) (argoSource, error) {
 		if err == nil {
 			merged, err = patched(s, patch)
 		}
-		if s = (argoSource{}); err == nil {
+		s = argoSource{}
+		if err == nil {
 			err = json.Unmarshal(merged, &s)
 		}
 		if err != nil {

@@ -1,6 +1,7 @@
 package gitops
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -30,30 +31,39 @@ func (a argo) applicationSet(c *cluster, o object) []release {
 		c.fail(o, err)
 		return nil
 	}
-	if template, err := json.Marshal(set.Spec.Template); err == nil && set.Spec.TemplatePatch == "" {
-		app, err := decode[application](object{json: template})
-		if err == nil && len(app.sources()) > 0 && !slices.ContainsFunc(app.sources(), argoSource.mayBeHelm) {
-			return nil
-		}
-	}
 	var releases []release
 	for _, generator := range set.Spec.Generators {
 		apps, err := a.generate(o, set, generator)
+		if stateOf(err) == Invalid && set.deploysNoChart() {
+			err = danglingf("%w", err) // Nothing of it would be checked, so it fails only the change that breaks it.
+		}
 		if err != nil {
-			c.fail(o, err)
+			c.failReading(o, origin{reads: a.pathsNamedIn(o), partial: len(set.Spec.Generators) > 1 && stateOf(err) == Unsupported}, err)
 		}
 		for _, app := range apps {
-			releases = append(releases, a.application(c, app)...)
+			for _, r := range a.application(c, app) {
+				r.generatedBy = c.id(o)
+				releases = append(releases, r)
+			}
 		}
 	}
 	return releases
+}
+
+func (set applicationSet) deploysNoChart() bool {
+	template, err := json.Marshal(set.Spec.Template)
+	if err != nil || set.Spec.TemplatePatch != "" {
+		return false
+	}
+	app, err := decode[application](object{json: template})
+	return err == nil && len(app.sources()) > 0 && !slices.ContainsFunc(app.sources(), argoSource.mayBeHelm)
 }
 
 // generate returns the Applications that could be made even if another could not.
 func (a argo) generate(o object, set applicationSet, fields map[string]json.RawMessage) ([]object, error) {
 	kinds := slices.DeleteFunc(slices.Sorted(maps.Keys(fields)), func(key string) bool { return key == "selector" })
 	if len(kinds) != 1 || kinds[0] != "list" && kinds[0] != "git" {
-		return nil, skipf("only list and git generators are expanded, not %s", strings.Join(kinds, " with "))
+		return nil, unsupportedf("only list and git generators are expanded, not %s", strings.Join(kinds, " with "))
 	}
 	g, err := decode[generator](object{json: fields[kinds[0]]})
 	if err != nil {
@@ -78,16 +88,12 @@ func (a argo) generate(o object, set applicationSet, fields map[string]json.RawM
 			continue
 		}
 		app, err := t.application(o, template, set.Spec.TemplatePatch, p)
-		if errs = append(errs, err); err == nil {
+		errs = append(errs, err)
+		if err == nil {
 			apps = append(apps, app)
 		}
 	}
-	for _, err := range errs {
-		if err != nil {
-			return apps, err
-		}
-	}
-	return apps, nil
+	return apps, cmp.Or(errs...)
 }
 
 func parseSelector(data json.RawMessage) (labels.Selector, error) {
@@ -101,7 +107,7 @@ func parseSelector(data json.RawMessage) (labels.Selector, error) {
 	// Argo CD, unlike Kubernetes, takes any text as a value here.
 	expressions, err := metav1.LabelSelectorAsSelector(&metav1.LabelSelector{MatchExpressions: written.MatchExpressions})
 	if err != nil {
-		return nil, skipf("a generator's selector cannot be evaluated: %s", redact(err))
+		return nil, unsupportedf("a generator's selector cannot be evaluated: %s", redact(err))
 	}
 	requirements, _ := labels.SelectorFromValidatedSet(written.MatchLabels).Requirements()
 	return expressions.Add(requirements...), nil

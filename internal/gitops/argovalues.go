@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	helmvalues "github.com/driftgate/driftgate/internal/source/values"
+	"github.com/driftgate/driftgate/internal/unit"
 )
 
 type argoHelm struct {
@@ -72,7 +73,7 @@ func (v argoValues) resolve(helm *argoHelm) error {
 	if err != nil {
 		return err
 	}
-	v.release.addValues(field, given)
+	v.release.addValues(field, v.release.file, given)
 	set := &v.release.Release.Set
 	for _, p := range helm.Parameters {
 		if assignment := p.Name + "=" + escapeCommas(v.expand(p.Value)); p.ForceString {
@@ -87,9 +88,12 @@ func (v argoValues) resolve(helm *argoHelm) error {
 			v.release.Unknown = append(v.release.Unknown, "the file parameter "+p.Name+" (not in this repository)")
 			continue
 		}
-		data, readErr := v.read(file)
-		if err != nil || readErr != nil {
-			return fmt.Errorf("file parameter %s: %w", p.Name, errors.Join(err, readErr))
+		var data []byte
+		if err == nil {
+			data, err = v.read(file)
+		}
+		if err != nil {
+			return fmt.Errorf("file parameter %s: %w", p.Name, err)
 		}
 		set.Strings = append(set.Strings, p.Name+"="+literal.Replace(string(data)))
 	}
@@ -139,7 +143,8 @@ func (v argoValues) locate(file string) (name string, isHere bool, err error) {
 	if strings.HasPrefix(file, "$") && !strings.HasPrefix(strings.TrimLeft(file, "${"), "ARGOCD_") {
 		return "", false, fmt.Errorf("%s names a source that the Application lacks: add one with that ref", file)
 	}
-	switch file = v.expand(file); {
+	file = v.expand(file)
+	switch {
 	case v.release.LocalChart == "" || strings.Contains(file, "://"):
 		return "", false, nil
 	case path.IsAbs(file):
@@ -155,7 +160,7 @@ func (v argoValues) addFile(file string, optional bool) error {
 	case err != nil:
 		return err
 	case !isHere && (isReferenced || strings.Contains(file, "://")):
-		v.release.Unknown = append(v.release.Unknown, publicURL(file)+" (not in this repository)")
+		v.release.Unknown = append(v.release.Unknown, unit.Redact(file)+" (not in this repository)")
 		return nil
 	case !isHere:
 		v.release.Layers = append(v.release.Layers, layer{InChart: path.Join(".", v.expand(file)), Optional: optional})
@@ -172,11 +177,12 @@ func (v argoValues) addFile(file string, optional bool) error {
 		}
 	}
 	for _, name := range names {
+		v.release.reads = append(v.release.reads, name)
 		given, err := readValues(v.read, name)
 		if err != nil && (!optional || !errors.Is(err, fs.ErrNotExist)) {
 			return err
 		}
-		v.release.addValues(name, given)
+		v.release.addValues(name, name, given)
 	}
 	return nil
 }

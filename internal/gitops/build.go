@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/driftgate/driftgate/internal/source/kustomize"
+	helmvalues "github.com/driftgate/driftgate/internal/source/values"
 )
 
 // mountPoint is where kustomize sees a view. It is not "/", so that a path with too many ".." is outside it.
@@ -38,6 +39,8 @@ type build struct {
 	// leftOut says what could not be followed, and broken which files had documents that do not parse.
 	leftOut []string
 	broken  []string
+	// unfollowed are the files and folders that say what was left out, or that it may read.
+	unfollowed []string
 	// refusal is kept here because kustomize takes a kustomization that it cannot read for one that is not there.
 	refusal error
 }
@@ -208,5 +211,9 @@ func (b *build) ReadFile(mounted string) ([]byte, error) {
 	if isKustomizationFile(name) {
 		return b.offline(name, data)
 	}
-	return data, refuseAliasBomb(name, data)
+	// Kustomize expands aliases without a limit. Any other fault is for it to tell, as the file need not be YAML.
+	if err := helmvalues.CheckAliases(data); errors.Is(err, helmvalues.ErrAliasBomb) {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return data, nil
 }

@@ -5,52 +5,60 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/gobwas/glob"
 	"sigs.k8s.io/kustomize/api/konfig"
+
+	"github.com/driftgate/driftgate/internal/source/confine"
+	"github.com/driftgate/driftgate/internal/unit"
 )
 
 const maxFileSize = 32 << 20
 
-// checkout reads files by slash-separated paths, and nothing outside its root, even through a link.
+// checkout reads files by slash-separated paths within a root.
 type checkout struct {
-	root *os.Root
+	root confine.Root
+	// failure is the first read that failed through no fault of the repository's. Much of a scan
+	// takes a file that it cannot read for one that is not there, so Scan fails on this.
+	failure *error
+}
+
+func newCheckout(root string) checkout {
+	return checkout{root: confine.Root(root), failure: new(error)}
+}
+
+func (c checkout) noting(err error) error {
+	if *c.failure == nil && !errors.Is(err, unit.ErrInvalid) {
+		*c.failure = err
+	}
+	return err
 }
 
 func (c checkout) read(name string) ([]byte, error) {
-	info, err := c.root.Stat(name)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, fmt.Errorf("%s: %w", name, fs.ErrNotExist)
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular() || info.Size() > maxFileSize:
-		return nil, fmt.Errorf("%s is not a regular file of at most %d MiB", name, maxFileSize>>20)
-	}
-	data, err := c.root.ReadFile(name)
-	return bytes.TrimPrefix(data, []byte("\ufeff")), err
+	data, err := c.root.Read(name, maxFileSize)
+	return bytes.TrimPrefix(data, []byte("\ufeff")), c.noting(err)
 }
 
 func (c checkout) exists(name string) bool {
 	_, err := c.root.Stat(name)
-	return err == nil
+	return c.noting(err) == nil
 }
 
 func (c checkout) isDir(name string) bool {
 	info, err := c.root.Stat(name)
-	return err == nil && info.IsDir()
+	return c.noting(err) == nil && info.IsDir()
 }
 
 func (c checkout) isChart(dir string) bool { return c.exists(path.Join(dir, "Chart.yaml")) }
 
-// walk lists what is at and below start in lexical order, without .git and what cannot be read.
+// walk lists what is at and below start in lexical order, without .git.
 func (c checkout) walk(start string, skip func(name string) bool) (files, dirs []string) {
-	_ = fs.WalkDir(c.root.FS(), start, func(name string, entry fs.DirEntry, err error) error {
-		skipped := err != nil || name != start && (entry.Name() == ".git" || skip != nil && skip(name))
+	// The function returns no error: it notes each one.
+	_ = fs.WalkDir(c.root, start, func(name string, entry fs.DirEntry, err error) error {
+		skipped := c.noting(err) != nil || name != start && (confine.IsGitDir(entry.Name()) || skip != nil && skip(name))
 		switch {
 		case skipped && entry != nil && entry.IsDir():
 			return fs.SkipDir

@@ -109,7 +109,7 @@ func (x *index) ranks(points []*cluster) map[*cluster]int {
 func (c *cluster) expand() {
 	whole := view{checkout: c.checkout, base: "."}
 	if _, isOverlay := c.uses[c.start[0]]; isOverlay {
-		c.add(c.build(whole, c.dir, object{name: c.dir, file: c.start[0]}, nil))
+		c.addOverlay(whole, c.dir, c.start[0])
 	} else {
 		for _, file := range c.start {
 			c.add(c.manifests(file).objects)
@@ -117,19 +117,22 @@ func (c *cluster) expand() {
 		}
 		installation := path.Join(c.dir, bootstrapName)
 		if file, ok := whole.kustomizationIn(installation); ok && len(c.all(kustomizationKind)) > 0 {
-			c.add(c.build(whole, installation, object{name: installation, file: file}, nil))
+			c.addOverlay(whole, installation, file)
 		}
 	}
 	for k := c.nextKustomization(); k != nil; k = c.nextKustomization() {
 		c.followed = append(c.followed, k)
-		if err := c.follow(k); err != nil {
-			c.fail(k.object, err)
-		}
+		c.follow(k)
 	}
 }
 
+func (c *cluster) addOverlay(v view, dir, file string) {
+	objects, _, _ := c.build(v, dir, object{name: dir, file: file}, nil)
+	c.add(objects)
+}
+
 // build runs kustomize for subject, and reports what it could not build.
-func (c *cluster) build(v view, dir string, subject object, flux *kustomization) []object {
+func (c *cluster) build(v view, dir string, subject object, flux *kustomization) (objects []object, read []string, built bool) {
 	b := newBuild(c.index, v)
 	objects, err := b.run(dir, flux.forGenerator(v))
 	for _, file := range b.read {
@@ -139,16 +142,16 @@ func (c *cluster) build(v view, dir string, subject object, flux *kustomization)
 		c.reportBroken(file, subject.places(), true)
 	}
 	for _, what := range b.leftOut {
-		c.fail(subject, skipf("releases that come from this are not checked: %s", what))
+		c.failReading(subject, origin{reads: b.unfollowed, partial: true}, unsupportedf("what comes from this is not checked: %s", what))
 	}
 	if err != nil && len(b.leftOut) > 0 {
-		err = skipf("it does not build without what is remote: %v", err)
+		err = unsupportedf("it does not build without what is remote: %v", err)
 	}
 	if err != nil {
 		subject.trail = slices.Concat(subject.trail, b.read)
-		c.fail(subject, err)
+		c.failReading(subject, origin{reads: b.read}, err)
 	}
-	return objects
+	return objects, b.read, err == nil
 }
 
 // reportBroken reports a file's broken releases or, if it is known to be applied, any broken document.
@@ -160,23 +163,28 @@ func (c *cluster) reportBroken(file string, trail []string, applied bool) {
 			errs = append(errs, document.err)
 		case !document.isRelease():
 		case bytes.Contains(document.text, []byte("{{")) && !bytes.Contains(document.text, []byte(applicationSetKind.Kind)):
-			c.fail(object{name: file, file: file}, skipf("it is a template, not a manifest"))
+			c.failReading(object{name: file, file: file}, origin{reads: []string{file}}, unsupportedf("it is a template, not a manifest"))
 		default:
 			errs = append(errs, document.err)
 		}
 	}
 	if len(errs) > 0 {
-		c.found = append(c.found, release{object: object{file: file, trail: trail}, names: []string{file}, err: errors.Join(errs...)})
+		c.found = append(c.found, release{object: object{name: file, file: file, trail: trail}, names: []string{file}, err: errors.Join(errs...)})
 	}
 }
 
 // fail records something other than a release that is broken or skipped.
 func (c *cluster) fail(o object, err error) {
+	c.failReading(o, origin{}, err)
+}
+
+// failReading is fail for something that reads more than its own object.
+func (c *cluster) failReading(o object, from origin, err error) {
 	names := []string{o.name}
 	if o.kind.Kind != "" {
 		names = c.names(o, o.String())
 	}
-	c.found = append(c.found, release{object: o, names: names, err: err})
+	c.found = append(c.found, release{object: o, names: names, origin: from, err: err})
 }
 
 // add lets an object that Flux applies take the place of the same one as it was found at the start.

@@ -24,11 +24,11 @@ func (c *cluster) resolveChart(r *release, hr *helmv2.HelmRelease) (spec.Source,
 	}
 	switch ref := hr.Spec.ChartRef; ref.Kind {
 	case ociRepository:
-		s, err := c.sourceOf(r.object, ref.Kind, ref.Namespace, ref.Name)
+		s, err := c.sourceOf(&r.origin, r.object, ref.Kind, ref.Namespace, ref.Name)
 		r.Remote = ociReference(s.Spec.URL, cmp.Or(s.Spec.Ref.Digest, s.Spec.Ref.SemVer, s.Spec.Ref.Tag, "latest"))
 		return spec.SourceOCI, err
 	case "HelmChart":
-		o, err := c.findSource(r.object, ref.Kind, ref.Namespace, ref.Name)
+		o, err := c.findSource(&r.origin, r.object, ref.Kind, ref.Namespace, ref.Name)
 		if err != nil {
 			return "", err
 		}
@@ -59,7 +59,7 @@ func (c *cluster) resolveHelmChart(r *release, referrer object, chart helmv2.Hel
 	case chart.Chart == "" || ref.Name == "":
 		return "", errors.New("its chart needs both chart and sourceRef.name")
 	case ref.Kind == helmRepository:
-		s, err := c.sourceOf(referrer, ref.Kind, ref.Namespace, ref.Name)
+		s, err := c.sourceOf(&r.origin, referrer, ref.Kind, ref.Namespace, ref.Name)
 		r.Remote = unit.Reference{Repository: strings.TrimSuffix(s.Spec.URL, "/"), Name: chart.Chart, Version: cmp.Or(chart.Version, "*")}
 		for _, file := range chart.ValuesFiles {
 			r.Defaults = append(r.Defaults, layer{InChart: path.Clean(file), Optional: chart.IgnoreMissingValuesFiles})
@@ -69,15 +69,15 @@ func (c *cluster) resolveHelmChart(r *release, referrer object, chart helmv2.Hel
 		return "", fmt.Errorf("its chart's sourceRef.kind is %q: use HelmRepository, GitRepository or Bucket", ref.Kind)
 	}
 	dir := path.Join(".", chart.Chart)
-	v, err := c.sourceView(referrer, ref, dir)
+	v, err := c.sourceView(&r.origin, referrer, ref, dir)
 	if err != nil {
 		return "", err
 	}
 	if !v.exists(dir) {
-		return "", fmt.Errorf("its chart %s is not in this repository: mend the path", chart.Chart)
+		return "", fmt.Errorf("its chart %s is not in this repository: fix the path", chart.Chart)
 	}
 	r.LocalChart = v.origin(dir)
-	if s, err := c.sourceOf(referrer, ref.Kind, ref.Namespace, ref.Name); err == nil && cmp.Or(s.Spec.Ref.Commit, s.Spec.Ref.SemVer, s.Spec.Ref.Tag) != "" {
+	if s, err := c.sourceOf(&r.origin, referrer, ref.Kind, ref.Namespace, ref.Name); err == nil && cmp.Or(s.Spec.Ref.Commit, s.Spec.Ref.SemVer, s.Spec.Ref.Tag) != "" {
 		r.notes = append(r.notes, pinnedNote)
 	}
 	source := spec.SourceHelm
@@ -91,6 +91,7 @@ const pinnedNote = "Its source is pinned to a tag or commit; the chart was check
 
 func (r *release) useDefaults(v view, files []string, optional bool) error {
 	for _, file := range files {
+		r.reads = append(r.reads, v.origin(path.Join(".", file)))
 		defaults, err := readValues(v.read, path.Join(".", file))
 		if err != nil && (!optional || !errors.Is(err, fs.ErrNotExist)) {
 			return err
@@ -116,7 +117,7 @@ func (r *release) useArtifact(v view) error {
 	defaults := path.Join(dir, "values.yaml")
 	for _, file := range v.filesIn(dir) {
 		if file != defaults && v.origin(file) != path.Join(r.LocalChart, relative(file, dir)) {
-			return skipf("its ExternalArtifact puts the chart together from several folders")
+			return unsupportedf("its ExternalArtifact puts the chart together from several folders")
 		}
 	}
 	return r.useDefaults(v, []string{defaults}, true)

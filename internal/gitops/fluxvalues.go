@@ -36,6 +36,7 @@ func (c *cluster) resolveValues(r *release, hr *helmv2.HelmRelease) error {
 			r.Unknown = append(r.Unknown, name+" (not in this repository)")
 			continue
 		}
+		r.inputs = append(r.inputs, o)
 		data, err := dataOf(o)
 		if err != nil {
 			return fmt.Errorf("%s in %s: %w", o, o.file, err)
@@ -43,6 +44,9 @@ func (c *cluster) resolveValues(r *release, hr *helmv2.HelmRelease) error {
 		switch value, hasKey := data[ref.GetValuesKey()]; {
 		case isEncrypted(value):
 			r.Unknown, r.Sealed = append(r.Unknown, name+" (encrypted with SOPS)"), append(r.Sealed, value)
+			sealed := o.resource()
+			sealed.Intrinsic = true
+			r.resources = append(r.resources, sealed)
 		case hasKey:
 			store.data[name], readable = data, append(readable, ref)
 			r.Unknown, r.secrets = append(r.Unknown, o.unknown...), slices.Concat(r.secrets, o.secrets)
@@ -50,7 +54,7 @@ func (c *cluster) resolveValues(r *release, hr *helmv2.HelmRelease) error {
 				r.secrets = append(r.secrets, secretsIn(value, ref)...)
 			}
 		case !ref.Optional:
-			return fmt.Errorf("%s in %s has no key %q: add it, or mend valuesKey", o, o.file, ref.GetValuesKey())
+			return fmt.Errorf("%s in %s has no key %q: add it, or fix valuesKey", o, o.file, ref.GetValuesKey())
 		}
 	}
 	inline := values{}
@@ -65,7 +69,7 @@ func (c *cluster) resolveValues(r *release, hr *helmv2.HelmRelease) error {
 		// The cause would quote the value.
 		return fmt.Errorf("key %q of %s/%s: %w: it must be a YAML map or, with targetPath, a value as for --set", failed.Key, failed.Kind, failed.Name.Name, failed.Reason)
 	}
-	r.addValues("spec.values", merged)
+	r.addValues("spec.values", r.file, merged)
 	return err
 }
 

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"sigs.k8s.io/yaml"
+
+	"github.com/driftgate/driftgate/internal/unit"
 )
 
 // parameters fill an ApplicationSet's template once.
@@ -47,7 +49,7 @@ func (a argo) git(g generator, manifest string, t templater) ([]parameters, erro
 		return nil, err
 	}
 	if len(matches) == 0 {
-		return nil, skipf("its git generator matches nothing in this checkout; it reads %s", publicURL(g.RepoURL))
+		return nil, danglingf("its git generator matches nothing in this checkout; it reads %s", unit.Redact(g.RepoURL))
 	}
 	var sets []parameters
 	for _, match := range matches {

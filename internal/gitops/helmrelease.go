@@ -23,6 +23,9 @@ func (c *cluster) helmRelease(o object) release {
 	if err := c.resolveHelmRelease(&r); err != nil {
 		r.err = o.orUnknown(err)
 	}
+	if o.owner != nil {
+		r.inputs = append(r.inputs, o.owner.variableSources...)
+	}
 	return r
 }
 
@@ -33,13 +36,21 @@ func (c *cluster) resolveHelmRelease(r *release) error {
 		return err
 	case hr.Name == "":
 		return errors.New("it has no metadata.name")
-	case hr.Spec.Suspend:
-		return skipf("it is suspended, so Flux does nothing with it")
 	}
+	// One that is skipped is still resolved as far as it goes, to learn what it reads.
+	err = c.resolveInstall(r, hr)
+	if hr.Spec.Suspend {
+		return unsupportedf("it is suspended, so Flux does nothing with it")
+	}
+	return err
+}
+
+func (c *cluster) resolveInstall(r *release, hr *helmv2.HelmRelease) error {
 	hr.Namespace = r.effectiveNamespace()
 	r.Unknown = slices.Clone(r.unknown)
 	r.Release = unit.Release{Name: shorten(hr.GetReleaseName()), Namespace: hr.GetReleaseNamespace(), Flux: fluxSettings(hr, c.controllerFlags())}
 	source, err := c.resolveChart(r, hr)
+	valuesErr := c.resolveValues(r, hr)
 	if err != nil {
 		return err
 	}
@@ -53,7 +64,7 @@ func (c *cluster) resolveHelmRelease(r *release) error {
 	if !hr.GetDriftDetection().MustDetectChanges() {
 		r.notes = append(r.notes, driftOffNote)
 	}
-	return c.resolveValues(r, hr)
+	return valuesErr
 }
 
 // shorten fits a release name into Helm's limit as helm-controller does.

@@ -1,10 +1,10 @@
 package gitops
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"github.com/fluxcd/pkg/apis/meta"
@@ -17,6 +17,8 @@ import (
 type kustomization struct {
 	object
 	spec kustomizationSpec
+	// variableSources are known once it has been followed.
+	variableSources []object
 }
 
 type kustomizationSpec struct {
@@ -44,7 +46,7 @@ func newKustomization(o object) (*kustomization, error) {
 	typed, err := decode[struct {
 		Spec kustomizationSpec `json:"spec"`
 	}](o)
-	k := &kustomization{o, typed.Spec}
+	k := &kustomization{object: o, spec: typed.Spec}
 	if o.kind == fluxInstanceKind {
 		// Its other fields are about the controllers, and may not decode as a Kustomization's.
 		if k.spec.Sync == nil {
@@ -110,33 +112,50 @@ func (c *cluster) isReady(k *kustomization) bool {
 	})
 }
 
-func (c *cluster) follow(k *kustomization) error {
+// followedFields decide what a Kustomization builds, or only when it does.
+var followedFields = []string{
+	"path", "patches", "images", "components", "ignoreMissingComponents", "postBuild", "targetNamespace", "namePrefix", "nameSuffix",
+	"interval", "retryInterval", "timeout",
+}
+
+// follow builds a Kustomization, adds its objects to the cluster, and records it as a deployer or as a failure.
+func (c *cluster) follow(k *kustomization) {
 	if k.isOwnAncestor() {
-		return nil
+		return
 	}
-	v, err := c.sourceView(k.object, k.spec.SourceRef, k.dir())
-	if err != nil {
-		return err
+	deployer := release{object: k.object, names: c.names(k.object, k.String()), plain: true}
+	settings, settingsErr := k.settings(followedFields...)
+	v, err := c.sourceView(&deployer.origin, k.object, k.spec.SourceRef, k.dir())
+	if err == nil && !v.isDir(k.dir()) {
+		err = k.orUnknown(fmt.Errorf("its path %s is not a folder of this repository: fix spec.path", k.spec.Path))
 	}
-	if !v.isDir(k.dir()) {
-		return k.orUnknown(fmt.Errorf("its path %s is not a folder of this repository: mend spec.path", k.spec.Path))
+	if err := cmp.Or(err, settingsErr); err != nil {
+		c.failReading(k.object, deployer.origin, err)
+		return
 	}
-	objects := c.build(v, k.dir(), k.object, k)
+	objects, read, built := c.build(v, k.dir(), k.object, k)
+	if !built {
+		return
+	}
 	for i := range objects {
 		objects[i].owner = k
 		objects[i].trail = slices.Concat(k.places(), objects[i].trail)
 	}
 	variables := c.variables(k, objects)
+	k.variableSources = variables.sources
 	var applied []object
 	for _, o := range objects {
 		if substituted, err := variables.substitute(o); err == nil {
 			applied = append(applied, substituted)
 		} else if o.leadsToRelease() {
 			c.fail(o, err)
+		} else {
+			applied = append(applied, o) // As written, it still shows that it changed.
 		}
 	}
 	c.add(applied)
-	return nil
+	deployer.reads, deployer.resources = read, append(resourcesAmong(applied), settings)
+	c.found = append(c.found, deployer)
 }
 
 func (k *kustomization) isOwnAncestor() bool {
@@ -146,12 +165,4 @@ func (k *kustomization) isOwnAncestor() bool {
 		}
 	}
 	return false
-}
-
-// orUnknown excuses an error in an object that was made without some of its variables.
-func (o object) orUnknown(err error) error {
-	if len(o.unknown) == 0 || isSkip(err) {
-		return err
-	}
-	return skipf("it cannot be read without %s", strings.Join(o.unknown, ", "))
 }

@@ -46,6 +46,8 @@ type object struct {
 	owner *kustomization
 	// unknown names what went into it and could not be read.
 	unknown []string
+	// undefined says that every source of variables could be read, so what is unknown is set nowhere.
+	undefined bool
 	// secrets are the values of Secrets that were substituted into it.
 	secrets []string
 }
@@ -125,7 +127,7 @@ func parseManifests(file string, data []byte) manifests {
 			if _, placed := parseDocument(file, append(bytes.Repeat([]byte("\n"), line), text...)); placed != nil {
 				err = placed
 			}
-			parsed.broken = append(parsed.broken, brokenDocument{text, fmt.Errorf("%s: mend the YAML", redact(err))})
+			parsed.broken = append(parsed.broken, brokenDocument{text, fmt.Errorf("%s: fix the YAML", redact(err))})
 		}
 		start, line = end[0], line+bytes.Count(text, []byte("\n"))
 	}
@@ -165,13 +167,14 @@ func parseDocument(file string, text []byte) ([]object, error) {
 }
 
 var (
-	quotedValue  = regexp.MustCompile("(key |field )?\"(?:[^\"\\\\]|\\\\.)*\"|`[^`]*`|(?:map\\[|\\{).*")
-	errorHeading = strings.NewReplacer("unmarshal errors:\n ", "", "yaml: ", "", "json: ", "")
+	quotedValue = regexp.MustCompile("(key |field )?\"(?:[^\"\\\\]|\\\\.)*\"|`[^`]*`|(?:map\\[|\\{).*")
+	// errorHeading is a parser's own name, and not the end of a file's.
+	errorHeading = regexp.MustCompile(`(^|\s)(?:yaml|json): (?:unmarshal errors:\s+)?`)
 )
 
 // redact keeps an error's cause, keys and position. Parsers and kustomize also quote their input, which may be secret.
 func redact(err error) string {
-	text, _, _ := strings.Cut(errorHeading.Replace(err.Error()), "\n")
+	text, _, _ := strings.Cut(errorHeading.ReplaceAllString(err.Error(), "$1"), "\n")
 	return strings.TrimSpace(quotedValue.ReplaceAllStringFunc(text, func(quoted string) string {
 		if strings.HasPrefix(quoted, "key ") || strings.HasPrefix(quoted, "field ") {
 			return quoted

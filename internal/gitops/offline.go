@@ -1,7 +1,6 @@
 package gitops
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"path"
@@ -9,10 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	yamlv3 "go.yaml.in/yaml/v3"
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/yaml"
+
+	"github.com/driftgate/driftgate/internal/unit"
 )
 
 var (
@@ -21,11 +21,7 @@ var (
 	remoteFile = regexp.MustCompile(`(?i)^([^=\n]*=)?https?:`)
 	// fileKeys are the keys of a kustomization or a built-in plugin under which kustomize loads a file.
 	fileKeys = []string{"path", "paths", "files", "envs", "env", "crds", "configurations", "patchesstrategicmerge", "targetfilepath"}
-	// urlSecrets is a URL's user, password and query.
-	urlSecrets = regexp.MustCompile(`[^/]*@|\?.*`)
 )
-
-func publicURL(url string) string { return urlSecrets.ReplaceAllString(url, "") }
 
 // offline rewrites a kustomization so that its build downloads nothing and runs nothing.
 func (b *build) offline(file string, data []byte) ([]byte, error) {
@@ -36,14 +32,17 @@ func (b *build) offline(file string, data []byte) ([]byte, error) {
 	k.FixKustomization()
 	dir := path.Dir(file)
 	isRemote := func(name string) bool {
-		return b.leaveOutIf(remoteBase.MatchString(name), file, "the remote base "+publicURL(name))
+		return b.leaveOutIf(remoteBase.MatchString(name), file, "the remote base "+unit.Redact(name))
 	}
 	isForeign := func(plugin string) bool {
 		return b.leaveOutIf(!b.isBuiltin(dir, plugin), file, "a plugin that is not a built-in one in a local file")
 	}
 	k.Resources, k.Components = slices.DeleteFunc(k.Resources, isRemote), slices.DeleteFunc(k.Components, isRemote)
+	plugins := len(k.Generators) + len(k.Transformers)
 	k.Generators, k.Transformers = slices.DeleteFunc(k.Generators, isForeign), slices.DeleteFunc(k.Transformers, isForeign)
-	b.leaveOutIf(len(k.HelmCharts) > 0, file, "its helmCharts")
+	if b.leaveOutIf(len(k.HelmCharts) > 0, file, "its helmCharts") || len(k.Generators)+len(k.Transformers) < plugins {
+		b.unfollowed = append(b.unfollowed, b.view.origin(dir))
+	}
 	k.HelmCharts, k.HelmChartInflationGenerator, k.Validators = nil, nil, nil
 	// Besides naming each object's file, this keeps a kustomization that has lost everything from being empty.
 	k.BuildMetadata = []string{types.OriginAnnotations}
@@ -68,7 +67,7 @@ func (b *build) refuse(file, cause string) error {
 
 func (b *build) leaveOutIf(condition bool, file, what string) bool {
 	if reason := b.view.origin(file) + ": " + what; condition && !slices.Contains(b.leftOut, reason) {
-		b.leftOut = append(b.leftOut, reason)
+		b.leftOut, b.unfollowed = append(b.leftOut, reason), append(b.unfollowed, b.view.origin(file))
 	}
 	return condition
 }
@@ -116,21 +115,5 @@ func (b *build) dropBrokenDocuments(file string) {
 	if parsed := b.index.manifests(origin); len(parsed.broken) > 0 {
 		b.overlay[file] = parsed.sound
 		b.broken = append(b.broken, origin)
-	}
-}
-
-// refuseAliasBomb guards kustomize, which expands aliases without a limit.
-func refuseAliasBomb(name string, data []byte) error {
-	if !bytes.ContainsRune(data, '&') || !bytes.ContainsRune(data, '*') {
-		return nil
-	}
-	for decoder := yamlv3.NewDecoder(bytes.NewReader(data)); ; {
-		var content any
-		if err := decoder.Decode(&content); err != nil {
-			if text := err.Error(); strings.Contains(text, "excessive aliasing") || strings.Contains(text, "contains itself") {
-				return fmt.Errorf("%s: %s", name, redact(err))
-			}
-			return nil
-		}
 	}
 }

@@ -17,11 +17,15 @@ func (c *cluster) addPrerequisites(r *release) {
 	if r.err == nil {
 		r.err = c.addDependencies(r, []object{r.object})
 	}
+	if isSkip(r.err) {
+		return
+	}
 	before := c.appliedBefore(r.owner)
 	for _, o := range c.all(crdKind) {
 		// Flux's own CRDs are in every cluster's manifests, and would slow every check.
 		if slices.Contains(before, o.owner) && !strings.HasSuffix(o.name, ".fluxcd.io") {
 			r.CRDs = append(r.CRDs, unit.Prerequisite{Name: o.String(), Manifest: string(o.json)})
+			r.inputs = append(r.inputs, o)
 		}
 	}
 }

@@ -2,13 +2,10 @@ package gitops
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,6 +16,7 @@ import (
 )
 
 // release is a HelmRelease or an Application's Helm source, resolved as far as the checkout allows.
+// Whatever else a scan reports has the same form.
 type release struct {
 	object
 	// names go from the most readable to the most specific.
@@ -26,7 +24,12 @@ type release struct {
 	// err makes it a broken entry or, if it is a skip, a skipped one.
 	err error
 	install
+	origin
 	notes []string
+	// plain is set for what deploys resources and no chart.
+	plain     bool
+	resources []Resource
+	manifest  Manifest
 	// dependencies are the releases to install first, in order.
 	dependencies []release
 }
@@ -54,25 +57,10 @@ type layer struct {
 	Optional bool
 }
 
-// skip is the reason why something that is not broken cannot be checked.
-type skip struct{ error }
-
-func skipf(format string, args ...any) error { return skip{fmt.Errorf(format, args...)} }
-
-func isSkip(err error) bool { return errors.As(err, &skip{}) }
-
-func (r release) fingerprint() string {
-	data, err := json.Marshal(r.install)
-	if err := errors.Join(r.err, err); err != nil {
-		data = append([]byte(err.Error()), r.json...)
-	}
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:])
-}
-
 func (r release) entry(root, name string) Entry {
+	r.manifest.Name = name
 	return Entry{
-		Name: name, Path: r.file, Fingerprint: r.fingerprint(), LocalChart: r.LocalChart,
+		Manifest: r.manifest, LocalChart: r.LocalChart,
 		Load: func(ctx context.Context, charts unit.Charts) (unit.Target, error) {
 			t, err := r.target(ctx, charts, root)
 			if err != nil && r.kind.Kind != "" {
@@ -93,7 +81,7 @@ func (r release) target(ctx context.Context, charts unit.Charts, root string) (u
 		return unit.Target{}, err
 	}
 	t := unit.Target{
-		Path: r.file, Release: loaded, Reconcilers: []string{r.Reconciler}, ThirdParty: r.LocalChart == "",
+		Path: r.file, Release: loaded, Reconcilers: []string{r.Reconciler}, Deployed: true, ThirdParty: r.LocalChart == "",
 		Bump: r.Bump, Notes: slices.Clone(r.notes), Prerequisites: slices.Clone(r.CRDs),
 	}
 	if loaded.ValuesUnknown {
@@ -104,6 +92,8 @@ func (r release) target(ctx context.Context, charts unit.Charts, root string) (u
 		switch {
 		case ctx.Err() != nil:
 			return unit.Target{}, ctx.Err()
+		case errors.Is(err, unit.ErrUnavailable):
+			return unit.Target{}, fmt.Errorf("%s, which it depends on: %w", dependency.object, err)
 		case err != nil:
 			t.Notes = append(t.Notes, fmt.Sprintf("%s, which it depends on, was not installed first: %v.", dependency.object, err))
 		case first.ValuesUnknown:
@@ -116,7 +106,7 @@ func (r release) target(ctx context.Context, charts unit.Charts, root string) (u
 }
 
 func (r release) load(ctx context.Context, charts unit.Charts, root string) (unit.Release, error) {
-	loaded, err := r.Release, r.err
+	loaded, err := r.Release, unit.Invalid(r.err)
 	switch {
 	case err != nil:
 	case r.LocalChart != "":
@@ -138,14 +128,7 @@ func (r release) load(ctx context.Context, charts unit.Charts, root string) (uni
 }
 
 func (r release) valuesFor(chart unit.Chart) (values, error) {
-	read := func(name string) ([]byte, error) {
-		dir, err := os.OpenRoot(chart.Dir)
-		if err != nil {
-			return nil, err
-		}
-		data, err := checkout{dir}.read(name)
-		return data, errors.Join(err, dir.Close())
-	}
+	read := newCheckout(chart.Dir).read
 	defaults, err := merge(r.Defaults, read)
 	if err != nil {
 		return nil, err
@@ -166,7 +149,8 @@ func merge(layers []layer, readFromChart func(string) ([]byte, error)) (values, 
 	for _, l := range layers {
 		if l.InChart != "" {
 			var err error
-			if l.Values, err = readValues(readFromChart, l.InChart); err != nil && (!l.Optional || !errors.Is(err, fs.ErrNotExist)) {
+			l.Values, err = readValues(readFromChart, l.InChart)
+			if err != nil && (!l.Optional || !errors.Is(err, fs.ErrNotExist)) {
 				return nil, fmt.Errorf("in the chart: %w", err)
 			}
 		}

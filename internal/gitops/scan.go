@@ -3,40 +3,40 @@ package gitops
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
+
+	"github.com/driftgate/driftgate/internal/unit"
 )
 
 // Scan finds the releases that paths declare, patch or lead to. Paths are files or folders relative
 // to root; none means all of it. Scan downloads nothing, writes nothing to root and reads nothing outside it.
-func Scan(root string, paths []string) (repo *Repo, err error) {
-	if root, err = filepath.Abs(root); err != nil {
-		return nil, err
-	}
-	dir, err := os.OpenRoot(root)
+func Scan(root string, paths []string) (*Repo, error) {
+	root, err := filepath.Abs(root)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, dir.Close()) }()
 	if paths, err = cleanPaths(paths); err != nil {
 		return nil, err
 	}
-	x := newIndex(checkout{dir})
+	x := newIndex(newCheckout(root))
 	for _, p := range paths {
 		x.add(p)
 	}
-	if len(x.uses) == 0 && !slices.ContainsFunc(x.files, x.declaresRelease) {
-		return &Repo{}, nil
+	repo := &Repo{}
+	if len(x.uses) > 0 || slices.ContainsFunc(x.files, x.declaresRelease) {
+		// What a manifest installs, and its name, depend on the overlays and Kustomizations elsewhere that lead to it.
+		if !slices.Contains(paths, ".") {
+			x.add(".")
+		}
+		repo = newRepo(root, x.releases(), paths)
 	}
-	// What a manifest installs, and its name, depend on the overlays and Kustomizations elsewhere that lead to it.
-	if !slices.Contains(paths, ".") {
-		x.add(".")
+	if *x.failure != nil {
+		return nil, fmt.Errorf("part of the repository is %w: %w", unit.ErrUnavailable, *x.failure)
 	}
-	return newRepo(root, x.releases(), paths), nil
+	return repo, nil
 }
 
 func cleanPaths(paths []string) ([]string, error) {
@@ -68,30 +68,35 @@ func (x *index) releases() []release {
 				c.found = append(c.found, argo.applicationSet(c, o)...)
 			case resourceSetKind:
 				if bytes.Contains(o.json, []byte(helmReleaseKind.Kind)) || bytes.Contains(o.json, []byte(kustomizationKind.Group)) {
-					c.fail(o, skipf("a ResourceSet's templates are not expanded"))
+					c.failReading(o, origin{reads: c.pathsNamedIn(o)}, unsupportedf("a ResourceSet's templates are not expanded"))
 				}
 			}
 		}
-		all = append(all, c.found...)
+		for _, r := range c.found {
+			r.manifest = c.manifest(r)
+			all = append(all, r)
+		}
 	}
 	return all
 }
 
 func newRepo(root string, releases []release, paths []string) *Repo {
 	isAskedFor := func(r release) bool {
-		return slices.ContainsFunc(r.places(), func(place string) bool {
-			return slices.ContainsFunc(paths, func(p string) bool { return within(place, p) })
+		return slices.ContainsFunc(paths, func(p string) bool {
+			return r.manifest.SelectedBy(p) || r.plain && slices.ContainsFunc(r.resources, func(res Resource) bool { return within(res.File, p) })
 		})
 	}
-	releases = mergeRepeatedFailures(releases)
 	repo := &Repo{}
 	var checked []release
-	for _, r := range releases {
+	for _, r := range mergeRepeatedFailures(releases) {
 		switch {
-		case !isSkip(r.err):
+		case !isSkip(r.err) && !r.plain:
 			checked = append(checked, r)
-		case isAskedFor(r):
-			repo.Skipped = append(repo.Skipped, Skipped{Name: r.names[0], Path: r.file, Reason: r.err.Error()})
+		case !isAskedFor(r):
+		case r.err != nil:
+			repo.Skipped = append(repo.Skipped, r.manifest)
+		default:
+			repo.Deployers = append(repo.Deployers, r.manifest)
 		}
 	}
 	for i, name := range uniqueNames(checked) {
@@ -99,8 +104,10 @@ func newRepo(root string, releases []release, paths []string) *Repo {
 			repo.Entries = append(repo.Entries, checked[i].entry(root, name))
 		}
 	}
-	slices.SortFunc(repo.Entries, func(a, b Entry) int { return cmp.Compare(a.Name, b.Name) })
-	slices.SortStableFunc(repo.Skipped, func(a, b Skipped) int { return cmp.Compare(a.Name, b.Name) })
+	byName := func(a, b Manifest) int { return cmp.Compare(a.Name, b.Name) }
+	slices.SortFunc(repo.Entries, func(a, b Entry) int { return byName(a.Manifest, b.Manifest) })
+	slices.SortStableFunc(repo.Skipped, byName)
+	slices.SortStableFunc(repo.Deployers, byName)
 	return repo
 }
 
@@ -114,7 +121,9 @@ func mergeRepeatedFailures(releases []release) []release {
 		if i < 0 {
 			merged = append(merged, r)
 		} else {
-			merged[i].trail = slices.Concat(merged[i].trail, r.trail)
+			known := &merged[i].manifest
+			known.places, known.Reads = slices.Concat(known.places, r.manifest.places), slices.Concat(known.Reads, r.manifest.Reads)
+			known.Fingerprint = digest([]byte(known.Fingerprint + r.manifest.Fingerprint))
 		}
 	}
 	return merged

@@ -10,6 +10,8 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/driftgate/driftgate/internal/unit"
 )
 
 const (
@@ -33,23 +35,29 @@ type source struct {
 }
 
 // findSource falls back on the rest of the repository, if all sources of that name there agree.
-func (c *cluster) findSource(referrer object, kind, namespace, name string) (object, error) {
+func (c *cluster) findSource(from *origin, referrer object, kind, namespace, name string) (object, error) {
 	groupKind := schema.GroupKind{Group: sourceGroup, Kind: kind}
 	namespace = cmp.Or(namespace, referrer.effectiveNamespace())
 	if o, ok := c.find(referrer, groupKind, namespace, name); ok {
+		from.inputs = append(from.inputs, o)
 		return o, nil
 	}
 	matches := slices.DeleteFunc(c.index.objects(), func(o object) bool {
 		return o.kind != groupKind || o.name != name || o.namespace != "" && referrer.namespace != "" && o.namespace != namespace
 	})
-	if len(matches) == 0 || slices.ContainsFunc(matches, func(o object) bool { return !bytes.Equal(o.json, matches[0].json) }) {
-		return object{}, skipf("its source, %s %s/%s, is not among the manifests applied with it", kind, namespace, name)
+	const absent = "its source, %s %s/%s, is not among the manifests applied with it"
+	if len(matches) == 0 {
+		return object{}, danglingf(absent, kind, namespace, name)
+	}
+	from.inputs = append(from.inputs, matches...)
+	if slices.ContainsFunc(matches, func(o object) bool { return !bytes.Equal(o.json, matches[0].json) }) {
+		return object{}, unsupportedf(absent, kind, namespace, name)
 	}
 	return matches[0], nil
 }
 
-func (c *cluster) sourceOf(referrer object, kind, namespace, name string) (source, error) {
-	o, err := c.findSource(referrer, kind, namespace, name)
+func (c *cluster) sourceOf(from *origin, referrer object, kind, namespace, name string) (source, error) {
+	o, err := c.findSource(from, referrer, kind, namespace, name)
 	if err != nil {
 		return source{}, err
 	}
@@ -61,27 +69,37 @@ func (c *cluster) sourceOf(referrer object, kind, namespace, name string) (sourc
 		return source{}, o.orUnknown(fmt.Errorf("%s in %s: %w", o, o.file, err))
 	}
 	if len(o.unknown) > 0 {
-		return source{}, skipf("its source %s cannot be read without %s", o, strings.Join(o.unknown, ", "))
+		return source{}, o.lacksVariables("its source " + o.String())
 	}
 	return s, nil
 }
 
 // sourceView gives a source's files if it is this checkout. An exported base has no remotes to compare with,
 // so it is when Flux was bootstrapped from it or, failing that knowledge, when the wanted path is here.
-func (c *cluster) sourceView(referrer object, ref helmv2.CrossNamespaceObjectReference, wanted string) (view, error) {
+func (c *cluster) sourceView(from *origin, referrer object, ref helmv2.CrossNamespaceObjectReference, wanted string) (view, error) {
 	if ref.Kind == externalArtifact {
 		return c.artifact(cmp.Or(ref.Namespace, referrer.effectiveNamespace()), ref.Name)
 	}
 	base, isHere := c.baseFor(referrer.file, wanted)
 	isHere = isHere && (wanted != "." || c.isChart(base))
-	named, namedErr := c.sourceOf(referrer, ref.Kind, ref.Namespace, ref.Name)
-	if own, err := c.sourceOf(referrer, ref.Kind, bootstrapName, bootstrapName); err == nil && namedErr == nil {
-		isHere = repositoryKey(own.Spec.URL) == repositoryKey(named.Spec.URL)
+	named, namedErr := c.sourceOf(from, referrer, ref.Kind, ref.Namespace, ref.Name)
+	own, ownErr := c.sourceOf(&origin{}, referrer, ref.Kind, bootstrapName, bootstrapName)
+	from.repository, from.folder = repositoryKey(named.Spec.URL), wanted
+	if ownErr == nil && namedErr == nil {
+		isHere = repositoryKey(own.Spec.URL) == from.repository
 	}
-	if !isHere && ref.Name != bootstrapName {
-		return view{}, skipf("%s is in %s %s, which is not this repository", wanted, ref.Kind, ref.Name)
+	// The source that flux bootstrap makes need not be in the repository.
+	isImplied := ref.Name == bootstrapName && ownErr != nil
+	if stateOf(namedErr) == Dangling && !isImplied {
+		from.missingSource = ref.Kind + " " + cmp.Or(ref.Namespace, referrer.effectiveNamespace()) + "/" + ref.Name
 	}
-	return view{checkout: c.checkout, base: base}, nil
+	switch {
+	case isHere || ref.Name == bootstrapName:
+		return view{checkout: c.checkout, base: base}, nil
+	case from.missingSource != "":
+		return view{}, danglingf("%s is not in this checkout, nor is its source, %s", wanted, from.missingSource)
+	}
+	return view{}, elsewheref("%s is in %s %s, which is not this repository", wanted, ref.Kind, ref.Name)
 }
 
 // repositoryKey is the same for the HTTPS and SSH addresses of one repository.
@@ -89,6 +107,6 @@ func repositoryKey(url string) string {
 	if _, rest, ok := strings.Cut(url, "://"); ok {
 		url = rest
 	}
-	url = strings.Replace(strings.ToLower(publicURL(url)), ":", "/", 1)
+	url = strings.Replace(strings.ToLower(unit.Redact(url)), ":", "/", 1)
 	return strings.TrimSuffix(strings.TrimSuffix(url, "/"), ".git")
 }

@@ -27,6 +27,8 @@ type variables struct {
 	inherited []string
 	// secrets are the values that came from Secrets.
 	secrets []string
+	// sources are the ConfigMaps and Secrets that were found.
+	sources []object
 }
 
 func (c *cluster) variables(k *kustomization, built []object) variables {
@@ -35,6 +37,9 @@ func (c *cluster) variables(k *kustomization, built []object) variables {
 	known := cluster{objects: slices.Concat(c.objects, built)}
 	for _, ref := range postBuild.SubstituteFrom {
 		o, found := known.find(k.object, schema.GroupKind{Kind: ref.Kind}, "", ref.Name)
+		if found {
+			v.sources = append(v.sources, o)
+		}
 		data, err := dataOf(o)
 		v.incomplete = v.incomplete || !found || err != nil
 		for name, value := range data {
@@ -72,6 +77,7 @@ func (v variables) substitute(o object) (object, error) {
 		return o, nil // The object opts out.
 	}
 	o.unknown, o.secrets = v.usedIn(o)
+	o.undefined = !v.incomplete && len(v.inherited) == 0
 	var changed object
 	if err == nil {
 		changed.json, err = substituted.MarshalJSON()

@@ -113,7 +113,7 @@ func (t templater) execute(text string, p parameters) (string, error) {
 	parsed, err := template.New("").Funcs(templateFunctions).Option(t.options...).Parse(text)
 	if err != nil {
 		if match := missingFunction.FindStringSubmatch(err.Error()); match != nil {
-			return "", skipf("its template calls %s, which driftgate does not offer", match[1])
+			return "", unsupportedf("its template calls %s, which driftgate does not offer", match[1])
 		}
 		return "", err
 	}

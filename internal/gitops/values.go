@@ -5,6 +5,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	helmvalues "github.com/driftgate/driftgate/internal/source/values"
 )
@@ -43,16 +44,21 @@ func replacing(own, wanted values) values {
 }
 
 // addValues adds a layer without what SOPS has encrypted in it, and names that as unknown.
-func (i *install) addValues(origin string, given values) {
-	sealed := i.unseal("", given)
+func (r *release) addValues(name, file string, given values) {
+	known := len(r.Sealed)
+	sealed := r.unseal("", given)
 	if len(sealed) > 0 {
 		delete(given, "sops")
+		r.resources = append(r.resources, Resource{
+			ID: name, Name: "values of " + r.String(), File: file,
+			Digest: digest([]byte(strings.Join(r.Sealed[known:], "\n"))), Encrypted: true, Intrinsic: true,
+		})
 	}
 	for _, key := range sealed {
-		i.Unknown = append(i.Unknown, fmt.Sprintf("%s in %s (encrypted with SOPS)", key, origin))
+		r.Unknown = append(r.Unknown, fmt.Sprintf("%s in %s (encrypted with SOPS)", key, name))
 	}
 	if len(given) > 0 {
-		i.Layers = append(i.Layers, layer{Values: given})
+		r.Layers = append(r.Layers, layer{Values: given})
 	}
 }
 

@@ -121,7 +121,7 @@ func (c *cluster) artifact(namespace, name string) (view, error) {
 			return v, nil
 		}
 	}
-	return view{}, skipf("no ArtifactGenerator in this repository makes the ExternalArtifact %s/%s", namespace, name)
+	return view{}, danglingf("no ArtifactGenerator in this repository makes the ExternalArtifact %s/%s", namespace, name)
 }
 
 // copy works like cp -r: a folder keeps its name, and a glob's matches keep their path below its fixed part.
@@ -129,8 +129,11 @@ func (v view) copy(step copyStep, manifest string) error {
 	_, from, _ := strings.Cut(step.From, "/")
 	_, to, _ := strings.Cut(step.To, "/")
 	base, found := v.checkout.baseFor(manifest, fixedPrefix(from))
-	if !found || step.Strategy == "Extract" {
-		return skipf("%s is not plain files of this repository", step.From)
+	if step.Strategy == "Extract" {
+		return unsupportedf("%s is an archive to extract", step.From)
+	}
+	if !found {
+		return danglingf("%s is not plain files of this repository", step.From)
 	}
 	pattern := path.Join(base, from)
 	top := fixedPrefix(pattern)

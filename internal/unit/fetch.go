@@ -1,6 +1,10 @@
 package unit
 
-import "context"
+import (
+	"context"
+	"regexp"
+	"strings"
+)
 
 // Charts turns a folder or a published reference into a Chart. It is safe for concurrent use,
 // and does each download and each dependency build once.
@@ -18,3 +22,20 @@ type Reference struct {
 	// Version is exact, a SemVer range, or an OCI tag or digest; empty for the highest stable one.
 	Version string
 }
+
+// Redact drops the parts of an address that may hold a credential: the user, the password and the query.
+// It takes a URL, or an address without a scheme such as git@host:path. A path is left as it is.
+func Redact(address string) string {
+	prefix, rest := "", address
+	if scheme, after, isURL := strings.Cut(address, "://"); isURL {
+		prefix, rest = scheme+"://", after
+	} else if !schemeless.MatchString(address) {
+		return address
+	}
+	rest, _, _ = strings.Cut(rest, "?")
+	host, _, _ := strings.Cut(rest, "/")
+	return prefix + rest[strings.LastIndex(host, "@")+1:]
+}
+
+// schemeless is a user at a host, or a host and a path with a query. A git ref such as main@{1} is neither.
+var schemeless = regexp.MustCompile(`^[^/]+@[\w.-]+[:/]|^[\w-]+(\.[\w-]+)+[:/].*\?`)

@@ -4,17 +4,12 @@ package unit
 import (
 	"context"
 	"encoding/json"
-	"errors"
 
 	"github.com/driftgate/driftgate/internal/result"
 )
 
 // DefaultNamespace is where a release lives unless the user names another.
 const DefaultNamespace = "driftgate"
-
-// ErrUnavailable marks a failure that is not the input's fault, such as a repository that
-// does not answer. It makes a run incomplete; any other error from discovery is bad input.
-var ErrUnavailable = errors.New("unavailable")
 
 // Plan is a target that has been found but not yet loaded. Finding is cheap, so that a run can
 // take its shard of hundreds of plans; loading may download.

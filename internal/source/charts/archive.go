@@ -11,20 +11,29 @@ import (
 	"strings"
 
 	"helm.sh/helm/v4/pkg/chart/loader/archive"
+
+	"github.com/driftgate/driftgate/internal/unit"
 )
 
-func unpackFile(path string, budget *budget) (*bundle, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil, err
-	}
-	if info.Size() > budget.bytes {
-		return nil, errTooLarge
-	}
+// errNoArchive has no mark of its own: whether it is the chart's fault depends on where the bytes came from.
+var errNoArchive = errors.New("not a chart archive as helm package makes them")
+
+func unpackDownload(ref unit.Reference, path string, budget *budget) (*bundle, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
-		return nil, err
+		return nil, unavailable("the temporary folder", err)
 	}
+	built, err := unpackWhole(data, budget)
+	if errors.Is(err, errNoArchive) && !errors.Is(err, unit.ErrInvalid) {
+		return nil, unavailable(Describe(ref), fmt.Errorf("what the server sent, perhaps a login page, is %w", err))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", Describe(ref), err)
+	}
+	return built, nil
+}
+
+func unpackWhole(data []byte, budget *budget) (*bundle, error) {
 	built, err := unpack(data, budget, 0)
 	if err != nil {
 		return nil, err
@@ -32,7 +41,7 @@ func unpackFile(path string, budget *budget) (*bundle, error) {
 	// An archive is installed as it is: Helm fetches nothing for one.
 	for _, dependency := range built.metadata.Dependencies {
 		if built.subchart(dependency.Name, "") == nil {
-			return nil, fmt.Errorf("the archive lacks its dependency %q; run helm dependency build before helm package", dependency.Name)
+			return nil, unit.Invalidf("the archive lacks its dependency %q; run helm dependency build before helm package", dependency.Name)
 		}
 	}
 	return built, nil
@@ -49,6 +58,9 @@ func unpack(data []byte, budget *budget, nesting int) (*bundle, error) {
 	contents := files{}
 	for _, file := range loaded {
 		contents[file.Name] = file.Data
+	}
+	if _, found := contents[chartFile]; !found {
+		return nil, notAnArchive(errors.New("it holds no Chart.yaml"))
 	}
 	return newBundle(contents, budget, nesting)
 }
@@ -73,7 +85,7 @@ func measure(data []byte, budget *budget) error {
 		case strings.Count(header.Name, "/") > maxPathDepth:
 			return errTooDeep
 		case header.Typeflag != tar.TypeReg && header.Typeflag != tar.TypeDir && header.Typeflag != tar.TypeXGlobalHeader:
-			return fmt.Errorf("the archive's entry %q is a link or a special file; make the archive with helm package", header.Name)
+			return unit.Invalidf("the archive's entry %q is a link or a special file; make the archive with helm package", header.Name)
 		}
 		if err := budget.spend(header.Size + int64(len(header.Name))); err != nil {
 			return err
@@ -82,5 +94,5 @@ func measure(data []byte, budget *budget) error {
 }
 
 func notAnArchive(cause error) error {
-	return fmt.Errorf("not a chart archive as helm package makes them: %w", cause)
+	return fmt.Errorf("%w: %w", errNoArchive, cause)
 }

@@ -15,7 +15,9 @@ import (
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	"helm.sh/helm/v4/pkg/ignore"
 
+	"github.com/driftgate/driftgate/internal/source/confine"
 	"github.com/driftgate/driftgate/internal/source/values"
+	"github.com/driftgate/driftgate/internal/unit"
 )
 
 const (
@@ -53,6 +55,7 @@ func newBundle(contents files, budget *budget, nesting int) (*bundle, error) {
 		var subchart *bundle
 		if path.Ext(name) == ".tgz" {
 			subchart, err = unpack(nested[name][""], budget, nesting+1)
+			err = unit.Invalid(err) // The chart that holds it was read whole.
 		} else {
 			subchart, err = newBundle(nested[name], budget, nesting+1)
 		}
@@ -86,7 +89,7 @@ func splitSubcharts(contents files) (own files, nested map[string]files) {
 
 func loadMetadata(contents files) (*chart.Chart, error) {
 	if _, found := contents[chartFile]; !found {
-		return nil, errors.New("there is no Chart.yaml, or .helmignore hides it")
+		return nil, unit.Invalidf("there is no Chart.yaml, or .helmignore hides it")
 	}
 	var selected []*archive.BufferedFile
 	for _, name := range metadataFiles {
@@ -101,7 +104,7 @@ func loadMetadata(contents files) (*chart.Chart, error) {
 	}
 	described, err := loader.LoadFiles(selected)
 	if err != nil {
-		return nil, fmt.Errorf("invalid Chart.yaml: %w", err)
+		return nil, unit.Invalidf("invalid Chart.yaml: %w", err)
 	}
 	return described, nil
 }
@@ -110,7 +113,7 @@ func loadMetadata(contents files) (*chart.Chart, error) {
 func ReadMetadata(root, dir string) (*chart.Metadata, error) {
 	contents := files{}
 	for _, name := range []string{chartFile, "requirements.yaml"} {
-		data, err := ReadFile(root, filepath.Join(dir, name))
+		data, err := values.ReadConfined(root, filepath.Join(dir, name))
 		if err == nil {
 			contents[name] = data
 		} else if !errors.Is(err, os.ErrNotExist) {
@@ -119,7 +122,7 @@ func ReadMetadata(root, dir string) (*chart.Metadata, error) {
 	}
 	described, err := loadMetadata(contents)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", Display(dir), err)
+		return nil, fmt.Errorf("%s: %w", confine.Display(dir), err)
 	}
 	return described.Metadata, nil
 }

@@ -2,7 +2,6 @@ package charts
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,6 +10,7 @@ import (
 
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 
+	"github.com/driftgate/driftgate/internal/source/confine"
 	"github.com/driftgate/driftgate/internal/unit"
 )
 
@@ -26,23 +26,27 @@ type builder struct {
 
 // local reads an archive or a folder; dependents are the folders that led to it through file://.
 func (b builder) local(ctx context.Context, path string, dependents []string) (*bundle, error) {
-	resolved, err := Confine(b.root, path)
+	resolved, err := confine.Root(b.root).Resolve(path)
 	if err != nil {
 		return nil, err
 	}
 	built, err := b.read(ctx, resolved, dependents)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", Display(path), err)
+		return nil, fmt.Errorf("%s: %w", confine.Display(path), err)
 	}
 	return built, nil
 }
 
 func (b builder) read(ctx context.Context, path string, dependents []string) (*bundle, error) {
 	if info, err := os.Stat(path); err == nil && !info.IsDir() {
-		return unpackFile(path, b.budget)
+		data, err := confine.Root(b.root).Read(path, maxChartSize)
+		if err != nil {
+			return nil, err
+		}
+		return unpackWhole(data, b.budget)
 	}
 	if slices.Contains(dependents, path) {
-		return nil, errors.New("it depends on itself through file://; break the cycle")
+		return nil, unit.Invalidf("it depends on itself through file://; break the cycle")
 	}
 	contents, err := readFolder(b.root, path, b.budget)
 	if err != nil {
@@ -82,14 +86,15 @@ func (b builder) dependency(ctx context.Context, parent *bundle, dependency *cha
 	vendored := parent.subchart(dependency.Name, dependency.Version)
 	if dir, isLocal := LocalDependency(trail[len(trail)-1], dependency); isLocal {
 		// A copy in charts/ may be left from an earlier build, so the folder wins wherever it can be had.
-		if _, err := Confine(b.root, dir); err != nil && vendored != nil {
+		if _, err := confine.Root(b.root).Resolve(dir); err != nil && vendored != nil {
 			return vendored, nil
 		}
 		return b.fromFolder(ctx, dir, dependency, trail)
 	}
 	if dependency.Repository == "" {
-		if vendored = parent.subchart(dependency.Name, ""); vendored == nil {
-			return nil, errors.New("it names no repository and is not in charts/; add one or the other")
+		vendored = parent.subchart(dependency.Name, "")
+		if vendored == nil {
+			return nil, unit.Invalidf("it names no repository and is not in charts/; add one or the other")
 		}
 		return vendored, nil
 	}
@@ -98,16 +103,17 @@ func (b builder) dependency(ctx context.Context, parent *bundle, dependency *cha
 		return locked, nil
 	}
 	if !inSync {
-		return nil, errors.New("the lock file is out of sync with Chart.yaml; run helm dependency update")
+		return nil, unit.Invalidf("the lock file is out of sync with Chart.yaml; run helm dependency update")
 	}
 	if lent := b.published.descendant(dependency.Name, version); lent != nil {
 		return lent, nil
 	}
-	archive, err := b.store.download(ctx, unit.Reference{Repository: dependency.Repository, Name: dependency.Name, Version: version})
+	ref := unit.Reference{Repository: dependency.Repository, Name: dependency.Name, Version: version}
+	archive, err := b.store.download(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
-	return unpackFile(archive, b.budget)
+	return unpackDownload(ref, archive, b.budget)
 }
 
 func (b builder) fromFolder(ctx context.Context, dir string, dependency *chart.Dependency, trail []string) (*bundle, error) {
@@ -117,7 +123,7 @@ func (b builder) fromFolder(ctx context.Context, dir string, dependency *chart.D
 	}
 	found := subchart.metadata
 	if found.Name != dependency.Name || dependency.Version != "" && !satisfies(found.Version, dependency.Version) {
-		return nil, fmt.Errorf("%s holds %s %s, but Chart.yaml asks for %s %s; make them agree",
+		return nil, unit.Invalidf("%s holds %s %s, but Chart.yaml asks for %s %s; make them agree",
 			dependency.Repository, found.Name, found.Version, dependency.Name, dependency.Version)
 	}
 	return subchart, nil

@@ -3,7 +3,6 @@ package charts
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -12,7 +11,9 @@ import (
 
 	"helm.sh/helm/v4/pkg/ignore"
 
+	"github.com/driftgate/driftgate/internal/source/confine"
 	"github.com/driftgate/driftgate/internal/source/values"
+	"github.com/driftgate/driftgate/internal/unit"
 )
 
 // files maps a path within a chart, with forward slashes, to its contents.
@@ -36,25 +37,16 @@ func readFolder(root, dir string, budget *budget) (files, error) {
 }
 
 func ignoreRules(root, dir string) (*ignore.Rules, error) {
-	text, err := ReadFile(root, filepath.Join(dir, ignore.HelmIgnore))
+	text, err := values.ReadConfined(root, filepath.Join(dir, ignore.HelmIgnore))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	rules, err := ignore.Parse(bytes.NewReader(text))
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", Display(filepath.Join(dir, ignore.HelmIgnore)), err)
+		return nil, unit.Invalidf("%s: %w", confine.Display(filepath.Join(dir, ignore.HelmIgnore)), err)
 	}
 	rules.AddDefaults()
 	return rules, nil
-}
-
-// ReadFile reads a text file that must lie within root.
-func ReadFile(root, path string) ([]byte, error) {
-	resolved, err := Confine(root, path)
-	if err != nil {
-		return nil, err
-	}
-	return values.ReadText(resolved)
 }
 
 // walk reads the last folder of trail, which holds every folder on the way to it.
@@ -63,12 +55,12 @@ func (r *folderReader) walk(trail []string, prefix string) error {
 		return errTooDeep
 	}
 	dir := trail[len(trail)-1]
-	entries, err := os.ReadDir(dir)
+	entries, err := fs.ReadDir(confine.Root(r.root), dir)
 	if err != nil {
 		return err
 	}
 	for _, entry := range entries {
-		if isGitDir(entry.Name()) {
+		if confine.IsGitDir(entry.Name()) {
 			continue
 		}
 		if err := r.add(trail, filepath.Join(dir, entry.Name()), path.Join(prefix, entry.Name())); err != nil {
@@ -88,12 +80,12 @@ func (r *folderReader) add(trail []string, file, name string) error {
 	if r.rules.Ignore(name, info) {
 		return nil
 	}
-	if file, err = Confine(r.root, file); err != nil {
+	if file, err = confine.Root(r.root).Resolve(file); err != nil {
 		return err
 	}
 	if info.IsDir() {
 		if slices.Contains(trail, file) {
-			return fmt.Errorf("%s is a symlink to a folder that holds it; remove it or list it in .helmignore", name)
+			return unit.Invalidf("%s is a symlink to a folder that holds it; remove it or list it in .helmignore", name)
 		}
 		if err := r.budget.spend(0); err != nil {
 			return err
@@ -103,7 +95,7 @@ func (r *folderReader) add(trail []string, file, name string) error {
 	if err := r.budget.spend(info.Size()); err != nil {
 		return err
 	}
-	data, err := os.ReadFile(file)
+	data, err := confine.Root(r.root).Read(file, maxChartSize)
 	r.files[name] = bytes.TrimPrefix(data, []byte("\ufeff"))
 	return err
 }

@@ -2,24 +2,32 @@ package charts
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	repo "helm.sh/helm/v4/pkg/repo/v1"
 
 	"github.com/driftgate/driftgate/internal/source/values"
+	"github.com/driftgate/driftgate/internal/unit"
 )
 
-// index maps a chart's name and version to its archive's URL. The rest of an index.yaml is large and unused.
-type index map[string]map[string]string
+// index maps a chart's name and version to its archive. The rest of an index.yaml is large and unused.
+type index map[string]map[string]listing
+
+// listing is what an index says of an archive. Either part may be missing.
+type listing struct {
+	url, digest string
+}
 
 // indexCatalog is a chart in an HTTP repository.
 type indexCatalog struct {
 	store            *Store
 	repository, name string
-	archives         map[string]string
+	archives         map[string]listing
 }
 
 func (s *Store) indexCatalog(ctx context.Context, repository, name string) (catalog, error) {
@@ -28,7 +36,7 @@ func (s *Store) indexCatalog(ctx context.Context, repository, name string) (cata
 		return nil, err
 	}
 	if len(listed[name]) == 0 {
-		return nil, fmt.Errorf("chart %q was %w in the index of %s", name, ErrNotFound, Redact(repository))
+		return nil, unit.Invalidf("chart %q was %w in the index of %s", name, ErrNotFound, unit.Redact(repository))
 	}
 	return indexCatalog{store: s, repository: repository, name: name, archives: listed[name]}, nil
 }
@@ -36,7 +44,7 @@ func (s *Store) indexCatalog(ctx context.Context, repository, name string) (cata
 func (s *Store) readIndex(ctx context.Context, repository string) (index, error) {
 	address, err := repo.ResolveReferenceURL(repository, "index.yaml")
 	if err != nil {
-		return nil, fmt.Errorf("%s is not a valid URL", Redact(repository))
+		return nil, fmt.Errorf("%s is not a valid URL", unit.Redact(repository))
 	}
 	data, err := s.web.get(ctx, repository, address, maxIndexSize)
 	if err != nil {
@@ -45,14 +53,18 @@ func (s *Store) readIndex(ctx context.Context, repository string) (index, error)
 	parsed, err := s.parseIndex(data)
 	if err != nil {
 		// A login page or a half-written index says nothing about what is published.
-		return nil, unavailable(Redact(address), fmt.Errorf("it is not a chart index: %w", err))
+		return nil, unavailable(unit.Redact(address), fmt.Errorf("it is not a chart index: %w", err))
 	}
 	listed := index{}
 	for name, entries := range parsed.Entries {
-		listed[name] = map[string]string{}
+		listed[name] = map[string]listing{}
 		for _, entry := range entries {
+			archive := listing{digest: strings.ToLower(strings.TrimPrefix(entry.Digest, "sha256:"))}
 			if len(entry.URLs) > 0 {
-				listed[name][entry.Version] = s.archiveURL(repository, entry.URLs[0])
+				archive.url = s.archiveURL(repository, entry.URLs[0])
+			}
+			if listed[name][entry.Version].url == "" {
+				listed[name][entry.Version] = archive
 			}
 		}
 	}
@@ -90,16 +102,29 @@ func (c indexCatalog) versions(context.Context) ([]string, error) {
 }
 
 func (c indexCatalog) resolve(_ context.Context, wanted string) (string, error) {
-	return resolveAmong(slices.Collect(maps.Keys(c.archives)), wanted, Redact(c.repository)+"/"+c.name)
+	return resolveAmong(slices.Collect(maps.Keys(c.archives)), wanted, unit.Redact(c.repository)+"/"+c.name)
 }
 
 func (c indexCatalog) archive(ctx context.Context, version string) ([]byte, error) {
-	address := c.archives[version]
-	data, err := c.fetch(ctx, address)
+	listed := c.archives[version]
+	if listed.url == "" {
+		return nil, unavailable(c.name+" "+version, fmt.Errorf("the index of %s lists it without a URL", unit.Redact(c.repository)))
+	}
+	data, err := c.fetch(ctx, listed.url)
 	if errors.Is(err, ErrNotFound) {
-		return nil, unavailable(Redact(address), errors.New("the index lists it, but the server does not have it"))
+		return nil, unavailable(unit.Redact(listed.url), errors.New("the index lists it, but the server does not have it"))
+	}
+	if err == nil && !listed.matches(data) {
+		return nil, unavailable(unit.Redact(listed.url), errors.New(
+			"what the server sent does not have the digest that the index lists; it may be a login page, or the index is stale and needs helm repo index"))
 	}
 	return data, err
+}
+
+// matches takes any data where there is no SHA-256 to compare with. For an oci:// URL the digest may be the manifest's.
+func (l listing) matches(data []byte) bool {
+	sum := fmt.Sprintf("%x", sha256.Sum256(data))
+	return !isWebURL(l.url) || len(l.digest) != len(sum) || l.digest == sum
 }
 
 // fetch also takes an oci:// URL, which an index may list for a chart that has moved to a registry.

@@ -1,8 +1,9 @@
 package charts
 
 import (
-	"fmt"
 	"time"
+
+	"github.com/driftgate/driftgate/internal/unit"
 )
 
 // The limits count a chart together with all its dependencies, unpacked.
@@ -21,10 +22,10 @@ const (
 )
 
 var (
-	errTooLarge  = fmt.Errorf("the chart is larger than the limit of %d MiB, unpacked and with its dependencies; list what it does not need in .helmignore", maxChartSize>>20)
-	errTooMany   = fmt.Errorf("the chart has more than the limit of %d files and folders; list what it does not need in .helmignore", maxFiles)
-	errTooDeep   = fmt.Errorf("the chart's folders nest deeper than the limit of %d", maxPathDepth)
-	errTooNested = fmt.Errorf("the chart's dependencies nest deeper than the limit of %d", maxNesting)
+	errTooLarge  = unit.Invalidf("the chart is larger than the limit of %d MiB, unpacked and with its dependencies; list what it does not need in .helmignore", maxChartSize>>20)
+	errTooMany   = unit.Invalidf("the chart has more than the limit of %d files and folders; list what it does not need in .helmignore", maxFiles)
+	errTooDeep   = unit.Invalidf("the chart's folders nest deeper than the limit of %d", maxPathDepth)
+	errTooNested = unit.Invalidf("the chart's dependencies nest deeper than the limit of %d", maxNesting)
 )
 
 // budget is what a chart may still use. One is shared by all its parts, so that nesting multiplies nothing.

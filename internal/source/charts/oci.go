@@ -22,7 +22,8 @@ import (
 	"oras.land/oras-go/v2/registry/remote/auth"
 	"oras.land/oras-go/v2/registry/remote/credentials"
 	"oras.land/oras-go/v2/registry/remote/errcode"
-	"oras.land/oras-go/v2/registry/remote/retry"
+
+	"github.com/driftgate/driftgate/internal/unit"
 )
 
 // ociClient uses ORAS as Helm does. Helm's own client takes no context, and drops tags such as v1.2.3.
@@ -41,7 +42,7 @@ func newOCIClient() (*ociClient, error) {
 		logins = credentials.NewStoreWithFallbacks(helmLogins, dockerLogins)
 	}
 	client := &auth.Client{
-		Client:     &http.Client{Transport: retry.NewTransport(newTransport(nil))},
+		Client:     &http.Client{Transport: retrying(newTransport(nil))},
 		Cache:      auth.NewCache(),
 		Credential: credentials.Credential(logins),
 	}
@@ -59,7 +60,7 @@ type ociCatalog struct {
 func (c *ociClient) catalog(address string) (catalog, error) {
 	repository, err := remote.NewRepository(strings.TrimPrefix(address, ociScheme))
 	if err != nil {
-		return nil, fmt.Errorf("%s is not a valid OCI reference; write oci://HOST/PATH/NAME in lower case", Redact(address))
+		return nil, unit.Invalidf("%s is not a valid OCI reference; write oci://HOST/PATH/NAME in lower case", unit.Redact(address))
 	}
 	repository.Client = c.auth
 	repository.PlainHTTP = isLoopback(repository.Reference.Registry)
@@ -140,9 +141,9 @@ func (c *ociCatalog) explain(name string, err error) error {
 	case err == nil:
 		return nil
 	case status == http.StatusNotFound, errors.Is(err, errdef.ErrNotFound):
-		return fmt.Errorf("%s was %w", name, ErrNotFound)
+		return unit.Invalidf("%s was %w", name, ErrNotFound)
 	case errors.Is(err, errdef.ErrInvalidReference):
-		return fmt.Errorf("%s: that is neither a version, a range, a tag nor a digest", name)
+		return unit.Invalidf("%s: that is neither a version, a range, a tag nor a digest", name)
 	case isDenied(err):
 		return unavailable(name, errors.New("access was denied, which some registries also answer for a chart that does not exist; log in with helm registry login"))
 	}

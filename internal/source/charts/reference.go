@@ -1,6 +1,7 @@
 package charts
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"strings"
@@ -31,19 +32,17 @@ func ParseReference(text string) (unit.Reference, error) {
 	ref := unit.Reference{Repository: text[:max(slash, 0)]}
 	ref.Name, ref.Version, _ = strings.Cut(text[slash+1:], "@")
 	if name, tag, tagged := strings.Cut(ref.Name, ":"); tagged {
-		if ref.Name = name; ref.Version == "" {
-			ref.Version = tag
-		}
+		ref.Name, ref.Version = name, cmp.Or(ref.Version, tag)
 	}
 	if parsed, err := url.Parse(ref.Repository); err != nil || parsed.Host == "" || ref.Name == "" || !IsReference(ref.Repository) {
-		return unit.Reference{}, fmt.Errorf("%s names no chart; write REPO-URL/NAME[@VERSION], oci://HOST/PATH/NAME[:TAG] or the URL of a .tgz", Redact(text))
+		return unit.Reference{}, fmt.Errorf("%s names no chart; write REPO-URL/NAME[@VERSION], oci://HOST/PATH/NAME[:TAG] or the URL of a .tgz", unit.Redact(text))
 	}
 	return ref, nil
 }
 
 // Describe spells a reference as ParseReference reads it, without credentials.
 func Describe(ref unit.Reference) string {
-	text := Redact(ref.Repository)
+	text := unit.Redact(ref.Repository)
 	if ref.Name != "" {
 		text = strings.TrimRight(text, "/") + "/" + ref.Name
 	}
@@ -51,17 +50,6 @@ func Describe(ref unit.Reference) string {
 		text += "@" + ref.Version
 	}
 	return text
-}
-
-// Redact drops the parts of a URL that may hold a credential: the user and the query.
-func Redact(address string) string {
-	scheme, rest, isURL := strings.Cut(address, "://")
-	if !isURL {
-		return address
-	}
-	rest, _, _ = strings.Cut(rest, "?")
-	host, _, _ := strings.Cut(rest, "/")
-	return scheme + "://" + rest[strings.LastIndex(host, "@")+1:]
 }
 
 // mirrors maps a URL prefix to its replacement.

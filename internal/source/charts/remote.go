@@ -1,6 +1,7 @@
 package charts
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 )
 
 // ErrNotFound is a repository's definite answer that it has no such chart or version.
+// It is a unit.ErrInvalid too, unless it is a 404 for a URL, which may as well be a repository that has moved.
 var ErrNotFound = errors.New("not found")
 
 // catalog is one chart's published versions, in an index or a registry.
@@ -81,16 +83,14 @@ func (s *Store) writeTemp(data []byte) (string, error) {
 // address is REPOSITORY/NAME after aliases and mirrors.
 func (s *Store) address(repository, name string) (string, error) {
 	if alias, isAlias := cutAlias(repository); isAlias {
-		if repository = s.aliases[alias]; repository == "" {
-			repository = s.web.repositoryURL(alias)
-		}
+		repository = cmp.Or(s.aliases[alias], s.web.repositoryURL(alias))
 		if repository == "" {
-			return "", fmt.Errorf("no repository is named %q; write its URL instead, or add it to chart-repos in ct.yaml", alias)
+			return "", unit.Invalidf("no repository is named %q; write its URL instead, or add it to chart-repos in ct.yaml", alias)
 		}
 	}
 	address, _ := s.mirrors.apply(strings.TrimRight(repository, "/") + "/" + name)
 	if !IsReference(address) {
-		return "", fmt.Errorf("cannot fetch from %s: only http, https and oci repositories work; map it to one under mirrors in .driftgate.yaml", Redact(repository))
+		return "", fmt.Errorf("cannot fetch from %s: only http, https and oci repositories work; map it to one under mirrors in .driftgate.yaml", unit.Redact(repository))
 	}
 	return address, nil
 }
@@ -120,7 +120,7 @@ func resolveAmong(published []string, wanted, where string) (string, error) {
 		return version, nil
 	}
 	if wanted == "" {
-		return "", fmt.Errorf("%s: a stable version was %w; name a version", where, ErrNotFound)
+		return "", unit.Invalidf("%s: a stable version was %w; name a version", where, ErrNotFound)
 	}
-	return "", fmt.Errorf("%s: version %q was %w; name one that is published", where, wanted, ErrNotFound)
+	return "", unit.Invalidf("%s: version %q was %w; name one that is published", where, wanted, ErrNotFound)
 }

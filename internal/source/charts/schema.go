@@ -13,6 +13,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/driftgate/driftgate/internal/source/values"
+	"github.com/driftgate/driftgate/internal/unit"
 )
 
 // schemaURL is where Helm places a chart's schema, so relative references resolve to files.
@@ -50,7 +51,7 @@ func (s *Store) seal(ctx context.Context, schema []byte) ([]byte, error) {
 	}
 	embed(root, mirrored.loaded)
 	offline := &schemaLoader{fetch: func(url string) (map[string]any, error) {
-		return nil, fmt.Errorf("%s cannot be embedded; copy its definitions into the schema", Redact(url))
+		return nil, unit.Invalidf("%s cannot be embedded; copy its definitions into the schema", unit.Redact(url))
 	}}
 	if err := offline.compile(root); err != nil {
 		return nil, err
@@ -77,11 +78,11 @@ func mayReferOut(node any) bool {
 
 func (s *Store) mirroredSchema(ctx context.Context, url string) (map[string]any, error) {
 	if !isWebURL(url) {
-		return nil, fmt.Errorf("it refers to the file %q, which a chart may not read; copy its definitions into the schema", strings.TrimPrefix(url, "file://"))
+		return nil, unit.Invalidf("it refers to the file %q, which a chart may not read; copy its definitions into the schema", strings.TrimPrefix(url, "file://"))
 	}
 	address, mirrored := s.mirrors.apply(url)
 	if !mirrored {
-		return nil, fmt.Errorf("it refers to %s, which a chart may not fetch; copy its definitions into the schema, or allow the URL under mirrors in .driftgate.yaml (it may map to itself)", Redact(url))
+		return nil, unit.Invalidf("it refers to %s, which a chart may not fetch; copy its definitions into the schema, or allow the URL under mirrors in .driftgate.yaml (it may map to itself)", unit.Redact(url))
 	}
 	file, err := s.keep(ctx, address, func() ([]byte, error) { return s.web.get(ctx, address, address, maxDocumentSize) })
 	if err != nil {
@@ -95,7 +96,7 @@ func (s *Store) mirroredSchema(ctx context.Context, url string) (map[string]any,
 	if object, isObject := parsed.(map[string]any); isObject {
 		return object, nil
 	}
-	return nil, fmt.Errorf("%s is not a JSON schema", Redact(address))
+	return nil, fmt.Errorf("%s is not a JSON schema", unit.Redact(address))
 }
 
 // embed makes each document a resource of root, known by its URL.
@@ -125,7 +126,7 @@ func (l *schemaLoader) Load(url string) (any, error) {
 		return true, nil // As in Helm, which loads nothing for a URN.
 	}
 	if len(l.loaded) == maxSchemaRefs {
-		l.refusal = fmt.Errorf("it refers to more than the limit of %d other schemas", maxSchemaRefs)
+		l.refusal = unit.Invalidf("it refers to more than the limit of %d other schemas", maxSchemaRefs)
 	} else {
 		l.loaded[url], l.refusal = l.fetch(url)
 	}
@@ -143,5 +144,5 @@ func (l *schemaLoader) compile(root map[string]any) error {
 	if l.refusal != nil {
 		return l.refusal
 	}
-	return err
+	return unit.Invalid(err)
 }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"sync"
 
+	"github.com/driftgate/driftgate/internal/source/confine"
 	"github.com/driftgate/driftgate/internal/unit"
 )
 
@@ -78,9 +79,9 @@ func (s *Store) Remote(ctx context.Context, ref unit.Reference) (unit.Chart, err
 		return unit.Chart{}, err
 	}
 	return s.copies.do(ctx, archive, func() (unit.Chart, error) {
-		built, err := unpackFile(archive, newBudget())
+		built, err := unpackDownload(ref, archive, newBudget())
 		if err != nil {
-			return unit.Chart{}, fmt.Errorf("%s: %w", Describe(ref), err)
+			return unit.Chart{}, err
 		}
 		return s.save(ctx, built)
 	})
@@ -93,9 +94,9 @@ func (s *Store) IsPublished(ctx context.Context, root, path string, ref unit.Ref
 	if err != nil {
 		return false, err
 	}
-	published, err := unpackFile(archive, newBudget())
+	published, err := unpackDownload(ref, archive, newBudget())
 	if err != nil {
-		return false, fmt.Errorf("%s: %w", Describe(ref), err)
+		return false, err
 	}
 	local, err := builder{store: s, root: root, budget: newBudget(), published: published}.local(ctx, path, nil)
 	if err != nil {
@@ -130,10 +131,10 @@ func (s *Store) save(ctx context.Context, built *bundle) (unit.Chart, error) {
 
 // source is empty for archives and for exported bases, which the user cannot open.
 func (s *Store) source(path string) string {
-	if info, err := os.Stat(path); err != nil || !info.IsDir() || s.dir != "" && Within(s.dir, path) {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() || s.dir != "" && confine.Within(s.dir, path) {
 		return ""
 	}
-	return Display(path)
+	return confine.Display(path)
 }
 
 func unavailable(what string, cause error) error {

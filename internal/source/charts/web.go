@@ -13,10 +13,13 @@ import (
 	"net/url"
 	"os"
 	"sync"
+	"time"
 
 	"helm.sh/helm/v4/pkg/helmpath"
 	repo "helm.sh/helm/v4/pkg/repo/v1"
 	"oras.land/oras-go/v2/registry/remote/retry"
+
+	"github.com/driftgate/driftgate/internal/unit"
 )
 
 // web downloads over HTTP, with the settings of the repositories that the user added to Helm.
@@ -26,7 +29,7 @@ type web struct {
 
 func newWeb() *web {
 	return &web{repositories: sync.OnceValue(func() []*repo.Entry {
-		// Most CI machines have no such file; where one is unreadable, a 401 names the mend.
+		// Most CI machines have no such file; where one is unreadable, a 401 names the fix.
 		file, err := repo.LoadFile(cmp.Or(os.Getenv("HELM_REPOSITORY_CONFIG"), helmpath.ConfigPath("repositories.yaml")))
 		if err != nil {
 			return nil
@@ -61,7 +64,7 @@ func (w *web) get(ctx context.Context, repository, address string, limit int64) 
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
-		return nil, fmt.Errorf("%s is not a valid URL", Redact(address))
+		return nil, fmt.Errorf("%s is not a valid URL", unit.Redact(address))
 	}
 	request.Header.Set("User-Agent", "driftgate")
 	settings := w.settings(repository)
@@ -70,11 +73,11 @@ func (w *web) get(ctx context.Context, repository, address string, limit int64) 
 	}
 	tlsConfig, err := tlsSettings(settings)
 	if err != nil {
-		return nil, unavailable(Redact(address), err)
+		return nil, unavailable(unit.Redact(address), err)
 	}
 	transport := newTransport(tlsConfig)
 	defer transport.CloseIdleConnections()
-	response, err := (&http.Client{Transport: retry.NewTransport(transport), CheckRedirect: guardRedirect}).Do(request)
+	response, err := (&http.Client{Transport: retrying(transport), CheckRedirect: guardRedirect}).Do(request)
 	if err != nil {
 		return nil, unreachable(address, err)
 	}
@@ -87,18 +90,18 @@ func readBody(address string, response *http.Response, limit int64) ([]byte, err
 	switch response.StatusCode {
 	case http.StatusOK:
 	case http.StatusNotFound:
-		return nil, fmt.Errorf("%s was %w", Redact(address), ErrNotFound)
+		return nil, fmt.Errorf("%s was %w", unit.Redact(address), ErrNotFound)
 	case http.StatusUnauthorized, http.StatusForbidden:
-		return nil, unavailable(Redact(address), fmt.Errorf("%s; give its credentials with helm repo add", status))
+		return nil, unavailable(unit.Redact(address), fmt.Errorf("%s; give its credentials with helm repo add", status))
 	default:
-		return nil, unavailable(Redact(address), errors.New(status))
+		return nil, unavailable(unit.Redact(address), errors.New(status))
 	}
 	data, err := io.ReadAll(io.LimitReader(response.Body, limit+1))
 	if err != nil {
 		return nil, unreachable(address, err)
 	}
 	if int64(len(data)) > limit {
-		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", Redact(address), limit>>20)
+		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", unit.Redact(address), limit>>20)
 	}
 	return data, nil
 }
@@ -107,7 +110,7 @@ func unreachable(address string, cause error) error {
 	if withURL, ok := errors.AsType[*url.Error](cause); ok {
 		cause = withURL.Err
 	}
-	return unavailable(Redact(address), fmt.Errorf("%w; on a closed network, map it under mirrors in .driftgate.yaml", cause))
+	return unavailable(unit.Redact(address), fmt.Errorf("%w; on a closed network, map it under mirrors in .driftgate.yaml", cause))
 }
 
 // guardRedirect is stricter than net/http, which passes credentials on to other ports and to subdomains.
@@ -124,6 +127,20 @@ func guardRedirect(next *http.Request, earlier []*http.Request) error {
 func sameOrigin(a *url.URL, address string) bool {
 	b, err := url.Parse(address)
 	return err == nil && a.Scheme == b.Scheme && a.Host == b.Host
+}
+
+// retrying tries again after an answer such as 503, but not after silence, which has had its time.
+func retrying(transport *http.Transport) http.RoundTripper {
+	policy := &retry.GenericPolicy{
+		Retryable: func(response *http.Response, err error) (bool, error) {
+			if err != nil {
+				return false, err
+			}
+			return retry.DefaultPredicate(response, nil)
+		},
+		Backoff: retry.DefaultBackoff, MinWait: 200 * time.Millisecond, MaxWait: 3 * time.Second, MaxRetry: 5,
+	}
+	return &retry.Transport{Base: transport, Policy: func() retry.Policy { return policy }}
 }
 
 func newTransport(tlsConfig *tls.Config) *http.Transport {

@@ -2,7 +2,6 @@ package values
 
 import (
 	"encoding/json"
-	"fmt"
 	"strings"
 
 	"helm.sh/helm/v4/pkg/strvals"
@@ -24,7 +23,7 @@ func CheckOverrides(set unit.Overrides) error {
 	for _, flag := range flags {
 		for i, arg := range flag.args {
 			if flag.parse(arg, map[string]any{}) != nil {
-				return fmt.Errorf("cannot parse %s number %d: write it as %s", flag.name, i+1, flag.form)
+				return unit.Invalidf("cannot parse %s number %d: write it as %s", flag.name, i+1, flag.form)
 			}
 		}
 	}

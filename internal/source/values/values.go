@@ -12,6 +12,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
+
+	"github.com/driftgate/driftgate/internal/source/confine"
+	"github.com/driftgate/driftgate/internal/unit"
 )
 
 // maxSize bounds a YAML file, both as written and with its aliases expanded.
@@ -33,13 +36,26 @@ func ReadText(path string) ([]byte, error) {
 		return nil, readError(path, err)
 	}
 	defer func() { _ = file.Close() }()
-	text := transform.NewReader(file, unicode.BOMOverride(transform.Nop))
+	return decodeText(path, file)
+}
+
+// ReadConfined is ReadText for a path that untrusted input names, and that must stay within root.
+func ReadConfined(root, path string) ([]byte, error) {
+	data, err := confine.Root(root).Read(path, maxSize)
+	if err != nil {
+		return nil, err
+	}
+	return decodeText(confine.Display(path), bytes.NewReader(data))
+}
+
+func decodeText(name string, from io.Reader) ([]byte, error) {
+	text := transform.NewReader(from, unicode.BOMOverride(transform.Nop))
 	data, err := io.ReadAll(io.LimitReader(text, maxSize+1))
 	if err != nil {
-		return nil, readError(path, err)
+		return nil, readError(name, err)
 	}
 	if len(data) > maxSize {
-		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, maxSize>>20)
+		return nil, unit.Invalidf("%s is larger than the limit of %d MiB", name, maxSize>>20)
 	}
 	return data, nil
 }
@@ -54,11 +70,11 @@ func readError(path string, err error) error {
 // Parse is Read for text in memory. Errors call it name.
 func Parse(name string, data []byte) (map[string]any, error) {
 	if err := checkMappings(data); err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return nil, unit.Invalidf("%s: %w", name, err)
 	}
 	parsed, err := loader.LoadValues(bytes.NewReader(data))
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, explain(err, data))
+		return nil, unit.Invalidf("%s: %w", name, explain(err, data))
 	}
 	return parsed, nil
 }

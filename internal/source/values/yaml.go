@@ -10,10 +10,13 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/driftgate/driftgate/internal/unit"
 )
 
 var (
-	errAliasBomb = fmt.Errorf("its YAML aliases expand to more than %d MiB or refer to themselves; use fewer nested aliases", maxSize>>20)
+	// ErrAliasBomb is YAML that would fill memory when it is decoded.
+	ErrAliasBomb = fmt.Errorf("its YAML aliases expand to more than %d MiB or refer to themselves; use fewer nested aliases", maxSize>>20)
 
 	anchorPattern = regexp.MustCompile(`&[\w-]+`)
 	aliasPattern  = regexp.MustCompile(`\*[\w-]+`)
@@ -27,7 +30,7 @@ func CheckAliases(data []byte) error {
 		return nil
 	}
 	_, err := documents(data)
-	return err
+	return unit.Invalid(err)
 }
 
 // mayHaveAliases spares a large file without aliases a second parse.
@@ -75,7 +78,7 @@ func documents(data []byte) ([]*yaml.Node, error) {
 			return nil, explain(err, data)
 		}
 		if total += sizes.of(&document); total > maxSize+len(data) {
-			return nil, errAliasBomb
+			return nil, ErrAliasBomb
 		}
 		roots = append(roots, document.Content...)
 	}
@@ -116,7 +119,7 @@ func explain(err error, data []byte) error {
 	case strings.Contains(message, "unknown anchor"):
 		return errors.New("an alias (*name) has no anchor (&name) before it in its document; quote a value that starts with *")
 	case strings.Contains(message, "excessive aliasing"):
-		return errAliasBomb
+		return ErrAliasBomb
 	case strings.Contains(message, "map key"):
 		return errors.New("a key is a map, a list or null; quote a value that starts with {{")
 	case strings.Contains(message, "map merge"):
