@@ -21,7 +21,7 @@ const (
 	LacksPart Outcome = "lacks-part"
 	// Nowhere says that nothing here answers to it.
 	Nowhere Outcome = "nowhere"
-	// Outside is Nowhere for a reference that is plainly meant to leave the release.
+	// Outside is Nowhere for a reference that may well be meant so, such as one into another's namespace.
 	Outside Outcome = "outside"
 )
 

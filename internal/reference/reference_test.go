@@ -62,6 +62,7 @@ func TestFollow(t *testing.T) {
 		"selector and port":        {[]string{web, service("app: web", "http")}, ""},
 		"selector matches nothing": {[]string{web, service("app: web, tier: front", "http")}, "selector nowhere"},
 		"no pods in the release":   {[]string{service("app: web", "http")}, "selector outside"},
+		"only a Job's pods":        {[]string{"batch/v1 Job j " + template, service("app: web", "none")}, "selector outside"},
 		"no selector":              {[]string{service("", "http")}, ""},
 		"ExternalName":             {[]string{"v1 Service s spec: {type: ExternalName, selector: {a: b}}", ingress("service: {name: s, port: {number: 1}}")}, ""},
 		"one pod of a StatefulSet": {[]string{"apps/v1 StatefulSet db " + template, service("statefulset.kubernetes.io/pod-name: db-1", "80")}, ""},

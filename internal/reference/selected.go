@@ -20,12 +20,13 @@ func (w *world) selected(namespace string, selector labels.Selector) (Link, []fu
 		if p.namespace != namespace {
 			continue
 		}
-		if selector.Matches(p.labels) {
+		if selector.Matches(p.labels) && !p.brief {
 			picked = append(picked, p)
 		}
 		// A pod that labels itself, as a leader does, matches in the labels that it starts with.
 		stated := slices.DeleteFunc(slices.Clone(requirements), func(r labels.Requirement) bool { return !p.labels.Has(r.Key()) })
-		if w.labelsPods && len(stated) > 0 && labels.NewSelector().Add(stated...).Matches(p.labels) {
+		mayMatch := w.labelsPods && len(stated) > 0 && labels.NewSelector().Add(stated...).Matches(p.labels)
+		if mayMatch || selector.Matches(p.labels) {
 			link.Outcome = Outside
 		}
 	}

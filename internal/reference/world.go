@@ -26,6 +26,8 @@ type futurePod struct {
 	labels    labels.Set
 	// own says that it comes from a workload of the release.
 	own bool
+	// brief says that it runs to completion. Jobs and hooks often share the labels of the pods that serve.
+	brief bool
 	// ports are the named ones. With morePorts, an injector or an operator adds some that cannot be known.
 	ports     []string
 	morePorts bool
@@ -46,7 +48,7 @@ func newWorld(release, around object.Set) *world {
 		for n := range count {
 			if made := pod.Nth(obj, n); made != nil {
 				p := foresee(made, !slices.Contains(pod.Kinds, ref.GroupKind))
-				p.own = release[ref] != nil
+				p.own, p.brief = release[ref] != nil, ref.Group == object.JobKind.Group || object.Annotation(obj, "helm.sh/hook") != ""
 				w.pods = append(w.pods, p)
 			}
 		}

@@ -18,14 +18,16 @@ import (
 	"github.com/driftgate/driftgate/internal/object"
 )
 
-// AwaitHook returns when a hook Job or Pod has finished. Where pods are simulated, it marks it so if its pod could start.
+// AwaitHook returns when a hook Job or Pod has finished. Where pods are simulated, it marks it so if its pod
+// could start. One that could not is noted and left unfinished, and the reconciler goes on, so that it hides no other fault.
 func (box *Sandbox) AwaitHook(ctx context.Context, hook *unstructured.Unstructured) error {
 	ref := object.RefOf(hook)
 	if ref.GroupKind != object.JobKind && ref.GroupKind != object.PodKind {
 		return nil
 	}
 	if !box.RealPods() {
-		if err := box.startHook(ctx, hook); err != nil {
+		starts, err := box.hookStarts(ctx, hook)
+		if !starts || err != nil {
 			return err
 		}
 		return retry.RetryOnConflict(retry.DefaultBackoff, func() error { return box.markFinished(ctx, hook) })

@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -48,25 +47,17 @@ func (box *Sandbox) TakeStarts() []pod.Start {
 	return starts
 }
 
-// StuckHookError is a hook whose pod cannot start, so that its reconciler waits in vain. TakeStarts says why.
-type StuckHookError struct{ Ref object.Ref }
-
-func (e *StuckHookError) Error() string { return fmt.Sprintf("the pod of hook %s cannot start", e.Ref) }
-
-// startHook returns a *StuckHookError unless the pod of a hook that has just been made could start.
-func (box *Sandbox) startHook(ctx context.Context, hook *unstructured.Unstructured) error {
+// hookStarts reports whether the pod of a hook that has just been made could start.
+func (box *Sandbox) hookStarts(ctx context.Context, hook *unstructured.Unstructured) (bool, error) {
 	if box.podWatch.judged() == nil {
-		return nil
+		return true, nil
 	}
 	live, err := box.Get(ctx, hook)
 	if live == nil || hasCondition(live, "Complete") {
-		return err
+		return true, err
 	}
 	starts, err := box.startPods(ctx, pod.AsHook, object.Set{object.RefOf(live): live})
-	if slices.ContainsFunc(starts, pod.Start.Fails) {
-		return &StuckHookError{object.RefOf(live)}
-	}
-	return err
+	return !slices.ContainsFunc(starts, pod.Start.Fails), err
 }
 
 // AwaitHealthy is AwaitReady for a reconciler that goes no further until the objects are healthy, so that what it
