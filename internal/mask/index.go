@@ -24,9 +24,10 @@ const (
 // Index is a set of values to look for. The zero value is ready.
 // The time that a search takes depends on the text, and hardly on the number of values.
 type Index struct {
-	known, spared map[string]bool
+	known map[string]bool
 	// byStart has the spellings of the values, by their first bytes.
 	byStart map[[shortestSecret]byte][]spelling
+	spared  *Index
 }
 
 type spelling struct{ text, value string }
@@ -52,12 +53,12 @@ func (x *Index) Add(value string) {
 	}
 }
 
-// Spare keeps a text out of the set, whether it was added before or is added later.
-func (x *Index) Spare(text string) {
+// Spare has Hide leave a name as it is, even if a value is all of it or a part.
+func (x *Index) Spare(name string) {
 	if x.spared == nil {
-		x.spared = map[string]bool{}
+		x.spared = &Index{}
 	}
-	x.spared[text] = true
+	x.spared.Add(name)
 }
 
 // In returns the values that text holds, sorted.
@@ -80,6 +81,12 @@ func (x *Index) HideLongerThan(length int, text string) string {
 	})
 	if len(matches) == 0 {
 		return text
+	}
+	if x.spared != nil {
+		names := x.spared.literal(text)
+		matches = slices.DeleteFunc(matches, func(m match) bool {
+			return slices.ContainsFunc(names, func(name match) bool { return name.start <= m.start && m.end <= name.end })
+		})
 	}
 	slices.SortFunc(matches, func(a, b match) int { return cmp.Compare(a.start, b.start) })
 	var hidden strings.Builder
@@ -128,7 +135,7 @@ func (x *Index) literal(text string) []match {
 	var matches []match
 	for i := 0; i+shortestSecret <= len(text); i++ {
 		for _, s := range x.byStart[[shortestSecret]byte{text[i], text[i+1], text[i+2], text[i+3]}] {
-			if length := s.lengthAt(text, i); length > 0 && !x.spared[s.text] {
+			if length := s.lengthAt(text, i); length > 0 {
 				matches = append(matches, match{i, i + length, s.value})
 			}
 		}

@@ -133,13 +133,13 @@ func TestPortsAndPublicNamesStayReadable(t *testing.T) {
 	var secrets object.Secrets
 	secrets.Public("storefront")
 	secrets.Learn(objectOf(t, "Secret", "stringData: {DB_PORT: '5432', user: storefront, pin: '4711'}"))
-	secrets.Add("web-postgresql", "zq8xhunter2zq")
+	secrets.Add("postgres", "storefront-key", "zq8xhunter2zq")
 	for _, name := range []string{"web-postgresql", "zq8xhunter2zq"} {
 		service := objectOf(t, "Service", "spec: {}")
 		service.SetName(name)
 		secrets.Learn(service)
 	}
-	if got := secrets.Scrub("storefront:5432 4711 web-postgresql zq8xhunter2zq"); got != "storefront:5432 *** web-postgresql ***" {
+	if got := secrets.Scrub("storefront:5432 4711 web-postgresql postgres storefront-key zq8xhunter2zq"); got != "storefront:5432 *** web-postgresql *** *** ***" {
 		t.Errorf("got %q", got)
 	}
 }
