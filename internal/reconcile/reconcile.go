@@ -48,6 +48,12 @@ type Successor interface {
 	Inherit(previous Reconciler)
 }
 
+// Noter is a reconciler that may leave part of a release alone, and says so.
+type Noter interface {
+	// Notes are sentences for the report, about all that it has done so far.
+	Notes() []string
+}
+
 // Round is one attempt at correction.
 type Round struct {
 	// Drift says that the tool compared and saw a difference. Helm never compares.

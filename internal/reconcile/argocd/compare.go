@@ -39,6 +39,9 @@ func (r *Reconciler) compare(ctx context.Context, desired, live *unstructured.Un
 		return reconcile.Round{}
 	}
 	seen := object.Diff(&unstructured.Unstructured{Object: p.live}, &unstructured.Unstructured{Object: p.synced})
+	if len(seen) == 0 {
+		seen = exactDiff(nil, p.live, p.synced)
+	}
 	return reconcile.Round{Drift: true, Seen: seen}
 }
 
@@ -58,7 +61,20 @@ func (r *Reconciler) predictStructured(ctx context.Context, desired, live *unstr
 	if err != nil {
 		return prediction{}, err
 	}
-	return defaulted(kind, prediction{object.Content(live), object.Content(applied.(*unstructured.Unstructured))})
+	return defaulted(kind, prediction{withEmptyMetadata(live), withEmptyMetadata(applied.(*unstructured.Unstructured))})
+}
+
+// withEmptyMetadata is the object's content, with any "labels: {}" or "annotations: {}". The server drops those,
+// and Argo CD drops them only from the kinds whose Go type it has, which a CRD's is not.
+func withEmptyMetadata(obj *unstructured.Unstructured) map[string]any {
+	content := object.Content(obj)
+	metadata := object.Map(content, "metadata")
+	for _, section := range []string{"labels", "annotations"} {
+		if metadata[section] == nil && object.Map(obj.Object, "metadata", section) != nil {
+			metadata[section] = map[string]any{}
+		}
+	}
+	return content
 }
 
 // predictOnServer asks the server, and then disregards what it did to fields that Argo CD does not own.

@@ -1,7 +1,6 @@
 package argocd
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,6 +20,8 @@ const (
 	postDelete phase = "PostDelete"
 )
 
+var syncPhases = []phase{preSync, syncPhase, postSync}
+
 // helmPhases leaves out Helm's test and rollback hooks, which Argo CD drops.
 var helmPhases = map[string]phase{
 	"pre-install": preSync, "pre-upgrade": preSync, "post-install": postSync, "post-upgrade": postSync,
@@ -29,43 +30,42 @@ var helmPhases = map[string]phase{
 
 // listed returns the entries of an annotation that holds a list.
 func listed(obj *unstructured.Unstructured, annotation string) []string {
-	return strings.FieldsFunc(object.Annotation(obj, annotation), func(r rune) bool { return r == ',' || r == ' ' })
-}
-
-func hasOption(obj *unstructured.Unstructured, option string) bool {
-	return slices.Contains(listed(obj, "argocd.argoproj.io/sync-options"), option)
-}
-
-// isHook also covers Skip, which is then in no phase.
-func isHook(obj *unstructured.Unstructured) bool {
-	helm := object.Annotation(obj, "helm.sh/hook")
-	return object.Annotation(obj, "argocd.argoproj.io/hook") != "" || helm != "" && helm != "crd-install"
-}
-
-func runsIn(hook *unstructured.Unstructured, p phase) bool {
-	if own := listed(hook, "argocd.argoproj.io/hook"); len(own) > 0 {
-		return slices.Contains(own, string(p))
+	var entries []string
+	for entry := range strings.SplitSeq(object.Annotation(obj, annotation), ",") {
+		entries = append(entries, strings.TrimSpace(entry))
 	}
-	return slices.ContainsFunc(listed(hook, "helm.sh/hook"), func(event string) bool { return helmPhases[event] == p })
+	return entries
+}
+
+func hasAny(entries []string, wanted ...string) bool {
+	return slices.ContainsFunc(entries, func(entry string) bool { return slices.Contains(wanted, entry) })
+}
+
+// runsIn lets Argo CD's annotation override Helm's in a sync. On deletion both count. Skip is in no phase.
+func runsIn(hook *unstructured.Unstructured, p phase) bool {
+	own := listed(hook, object.ArgoHook)
+	if slices.Contains(own, string(p)) {
+		return true
+	}
+	if slices.Contains(syncPhases, p) && hasAny(own, string(preSync), string(syncPhase), string(postSync), "SyncFail", "Skip") {
+		return false
+	}
+	return slices.ContainsFunc(listed(hook, object.HelmHook), func(event string) bool { return helmPhases[event] == p })
 }
 
 func wave(obj *unstructured.Unstructured) int {
-	// What is no number is wave 0.
-	n, _ := strconv.Atoi(cmp.Or(object.Annotation(obj, "argocd.argoproj.io/sync-wave"), object.Annotation(obj, "helm.sh/hook-weight")))
-	return n
-}
-
-// deletePolicy says when a hook is deleted.
-func deletePolicy(hook *unstructured.Unstructured) (beforeCreation, onSuccess bool) {
-	policies := slices.Concat(listed(hook, "argocd.argoproj.io/hook-delete-policy"), listed(hook, "helm.sh/hook-delete-policy"))
-	has := func(names ...string) bool {
-		return slices.ContainsFunc(policies, func(policy string) bool { return slices.Contains(names, policy) })
+	for _, annotation := range []string{"argocd.argoproj.io/sync-wave", "helm.sh/hook-weight"} {
+		if n, err := strconv.Atoi(object.Annotation(obj, annotation)); err == nil {
+			return n
+		}
 	}
-	return len(policies) == 0 || has("BeforeHookCreation", "before-hook-creation"), has("HookSucceeded", "hook-succeeded")
+	return 0
 }
 
-// spared reports whether deleting the Application leaves the object.
-func spared(live *unstructured.Unstructured) bool {
-	return object.RefOf(live).GroupKind == object.CRDKind || hasOption(live, "Delete=false") ||
-		object.Annotation(live, "helm.sh/resource-policy") == "keep"
+// deletePolicy says when a hook is deleted. With no policy that Argo CD knows, that is before it is made again.
+func deletePolicy(hook *unstructured.Unstructured) (beforeCreation, onSuccess bool) {
+	own, helm := listed(hook, "argocd.argoproj.io/hook-delete-policy"), listed(hook, "helm.sh/hook-delete-policy")
+	has := func(ownName, helmName string) bool { return hasAny(own, ownName) || hasAny(helm, helmName) }
+	onSuccess = has("HookSucceeded", "hook-succeeded")
+	return has("BeforeHookCreation", "before-hook-creation") || !onSuccess && !has("HookFailed", "hook-failed"), onSuccess
 }

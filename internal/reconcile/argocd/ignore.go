@@ -3,6 +3,7 @@ package argocd
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"path"
 	"time"
 
@@ -21,7 +22,7 @@ const jqLimit = time.Second
 func (r *Reconciler) rulesFor(obj *unstructured.Unstructured) []unit.IgnoreDifference {
 	ref := object.RefOf(obj)
 	var rules []unit.IgnoreDifference
-	for _, rule := range r.settings.IgnoreDifferences {
+	for _, rule := range r.current.settings.IgnoreDifferences {
 		group, _ := path.Match(rule.Group, ref.Group) // A malformed pattern matches nothing.
 		kind, _ := path.Match(rule.Kind, ref.Kind)
 		if group && kind && (rule.Name == "" || rule.Name == ref.Name) && (rule.Namespace == "" || rule.Namespace == ref.Namespace) {
@@ -32,7 +33,7 @@ func (r *Reconciler) rulesFor(obj *unstructured.Unstructured) []unit.IgnoreDiffe
 }
 
 // withoutIgnored removes from both objects what ignoreDifferences covers. It may change them.
-// As in Argo CD, a rule that cannot be applied is passed over.
+// As in Argo CD, a rule that does not fit the object is passed over.
 func (r *Reconciler) withoutIgnored(ctx context.Context, desired, live *unstructured.Unstructured) (_, _ *unstructured.Unstructured) {
 	var managers []string
 	for _, rule := range r.rulesFor(live) {
@@ -51,6 +52,7 @@ func (r *Reconciler) withoutIgnored(ctx context.Context, desired, live *unstruct
 	return r.withoutPaths(desired), r.withoutPaths(live)
 }
 
+// withoutPaths also normalises known types, which Argo CD does in the same pass.
 func (r *Reconciler) withoutPaths(obj *unstructured.Unstructured) *unstructured.Unstructured {
 	for _, rule := range r.rulesFor(obj) {
 		for _, pointer := range rule.JSONPointers {
@@ -62,11 +64,32 @@ func (r *Reconciler) withoutPaths(obj *unstructured.Unstructured) *unstructured.
 			}
 		}
 	}
+	normalizeRollout(obj)
 	return obj
 }
 
-func jqDelete(expression string, content map[string]any) map[string]any {
+// validateIgnoreRules fails as Argo CD's comparison does, whichever kinds the rule is for. Nothing is synced then.
+func validateIgnoreRules(rules []unit.IgnoreDifference) error {
+	for _, rule := range rules {
+		for _, expression := range rule.JQPathExpressions {
+			if _, err := compileDeletion(expression); err != nil {
+				return fmt.Errorf("ComparisonError: %q in the Application's ignoreDifferences is not a valid jq expression: %w", expression, err)
+			}
+		}
+	}
+	return nil
+}
+
+func compileDeletion(expression string) (*gojq.Code, error) {
 	query, err := gojq.Parse("del(" + expression + ")")
+	if err != nil {
+		return nil, err
+	}
+	return gojq.Compile(query)
+}
+
+func jqDelete(expression string, content map[string]any) map[string]any {
+	query, err := compileDeletion(expression)
 	if err != nil {
 		return nil
 	}

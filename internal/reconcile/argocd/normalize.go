@@ -6,9 +6,11 @@ import (
 	"reflect"
 	"sync"
 
+	coreapi "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	admissionregistrationv1 "k8s.io/kubernetes/pkg/apis/admissionregistration/v1"
@@ -77,6 +79,19 @@ func normalizeFields(obj *unstructured.Unstructured) {
 	}
 }
 
+// normalizeRollout passes a Rollout's pod spec through its Go type. It is the one custom kind that Argo CD knows unasked.
+func normalizeRollout(obj *unstructured.Unstructured) {
+	template := object.Map(obj.Object, "spec", "template")
+	if object.RefOf(obj).GroupKind != (schema.GroupKind{Group: "argoproj.io", Kind: "Rollout"}) || template["spec"] == nil {
+		return
+	}
+	var typed coreapi.PodSpec
+	var canonical map[string]any
+	if json.Unmarshal(encode(template["spec"]), &typed) == nil && utiljson.Unmarshal(encode(typed), &canonical) == nil {
+		template["spec"] = canonical
+	}
+}
+
 // onlyKeysOf returns value without the map keys that model lacks. Lists pair by position, and keep extra items.
 func onlyKeysOf(model, value any) any {
 	switch value := value.(type) {
@@ -108,7 +123,8 @@ func defaulted(kind schema.GroupVersionKind, p prediction) (_ prediction, err er
 	if !builtIn().Recognizes(kind) || reflect.DeepEqual(p.live, p.synced) {
 		return p, nil
 	}
-	if p.live, err = withDefaults(kind, p.live); err != nil {
+	p.live, err = withDefaults(kind, p.live)
+	if err != nil {
 		return p, err
 	}
 	p.synced, err = withDefaults(kind, p.synced)

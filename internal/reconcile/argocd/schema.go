@@ -53,7 +53,8 @@ func (r *Reconciler) compareTyped(ctx context.Context, from, to *unstructured.Un
 		return nil, values, err
 	}
 	for i, obj := range []*unstructured.Unstructured{from, to} {
-		if values[i], err = converter.ObjectToTyped(obj); err != nil {
+		values[i], err = converter.ObjectToTyped(obj)
+		if err != nil {
 			return nil, values, err
 		}
 	}

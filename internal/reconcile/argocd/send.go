@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"slices"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -33,14 +32,15 @@ var silence = genericiooptions.IOStreams{Out: io.Discard, ErrOut: io.Discard}
 func (r *Reconciler) send(ctx context.Context, desired, live *unstructured.Unstructured, o options) error {
 	if o.RespectIgnoreDifferences && live != nil {
 		var err error
-		if desired, err = r.keepIgnored(ctx, desired, live); err != nil {
+		desired, err = r.keepIgnored(ctx, desired, live)
+		if err != nil {
 			return err
 		}
 	}
 	either := func(option string) bool { return hasOption(desired, option) || hasOption(live, option) }
 	force := either("Force=true")
 	serverSide := (o.ServerSideApply || hasOption(desired, "ServerSideApply=true")) && !hasOption(desired, "ServerSideApply=false")
-	if serverSide && live != nil && !slices.Contains(r.settings.SyncOptions, "ClientSideApplyMigration=false") {
+	if serverSide && live != nil && !r.appHasOption("ClientSideApplyMigration=false") {
 		if err := r.migrate(ctx, live, o.migrated); err != nil {
 			return err
 		}
@@ -87,10 +87,12 @@ func (r *Reconciler) reconcileRBAC(desired *unstructured.Unstructured) error {
 	o := auth.NewReconcileOptions(silence)
 	o.Visitor = resource.InfoListVisitor{{Object: typed}}
 	o.PrintObject = printers.NewDiscardingPrinter().PrintObj
-	if o.RBACClient, err = rbacv1client.NewForConfig(r.sandbox.Config(agent)); err != nil {
+	o.RBACClient, err = rbacv1client.NewForConfig(r.sandbox.Config(agent))
+	if err != nil {
 		return err
 	}
-	if o.NamespaceClient, err = corev1client.NewForConfig(r.sandbox.Config(agent)); err != nil {
+	o.NamespaceClient, err = corev1client.NewForConfig(r.sandbox.Config(agent))
+	if err != nil {
 		return err
 	}
 	return o.RunReconcile()

@@ -7,6 +7,8 @@ import (
 	"helm.sh/helm/v4/pkg/action"
 	"helm.sh/helm/v4/pkg/chart/common"
 	releasev1 "helm.sh/helm/v4/pkg/release/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
 
 	"github.com/driftgate/driftgate/internal/object"
 	"github.com/driftgate/driftgate/internal/sandbox"
@@ -15,7 +17,7 @@ import (
 // Output is what a chart renders to.
 type Output struct {
 	Manifests []object.Manifest
-	// Hooks leave out Helm's tests, which no reconciler runs unasked.
+	// Hooks leave out Helm's tests, which no reconciler runs unasked, unless they are also hooks of Argo CD's.
 	Hooks []object.Manifest
 }
 
@@ -59,11 +61,13 @@ func Offline(ctx context.Context, box *sandbox.Sandbox, in Input) (Output, error
 	}
 	release := rendered.(*releasev1.Release)
 	var output Output
-	if output.Manifests, err = Place(box, in.Namespace, release.Manifest, in.Release.Chart.Name); err != nil {
+	output.Manifests, err = Place(box, in.Namespace, release.Manifest, in.Release.Chart.Name)
+	if err != nil {
 		return Output{}, err
 	}
 	for _, hook := range release.Hooks {
-		if !slices.ContainsFunc(hook.Events, func(event releasev1.HookEvent) bool { return event != releasev1.HookTest }) {
+		onlyTest := !slices.ContainsFunc(hook.Events, func(event releasev1.HookEvent) bool { return event != releasev1.HookTest })
+		if onlyTest && !hookForArgoCD(hook) {
 			continue
 		}
 		manifests, err := Place(box, in.Namespace, hook.Manifest, hook.Path)
@@ -73,6 +77,11 @@ func Offline(ctx context.Context, box *sandbox.Sandbox, in Input) (Output, error
 		output.Hooks = append(output.Hooks, manifests...)
 	}
 	return output, nil
+}
+
+func hookForArgoCD(hook *releasev1.Hook) bool {
+	var head metav1.PartialObjectMetadata
+	return yaml.Unmarshal([]byte(hook.Manifest), &head) == nil && head.Annotations[object.ArgoHook] != ""
 }
 
 // Place parses rendered text, puts each object in its namespace, and tells the sandbox of the Secrets in it.
