@@ -74,11 +74,16 @@ func (c *containers) start(ctx context.Context, config []byte) (err error) {
 	if c.dir, err = os.MkdirTemp("", "driftgate-kind-"); err != nil {
 		return err
 	}
-	if err = c.create(ctx, config); err != nil {
-		c.showNodeLogs(ctx)
-		return fmt.Errorf("kind cluster %s: %w", c.name, withOutput(err))
+	err = c.create(ctx, config)
+	switch {
+	case err == nil || ctx.Err() != nil:
+		return err
+	case !c.options.FullLogs:
+		return fmt.Errorf("kind cluster %s: %w\n--cluster-logs shows the whole output, and the nodes' logs", c.name, withCause(err))
 	}
-	return nil
+	c.log.Info(outputOf(err))
+	c.showNodeLogs(ctx)
+	return fmt.Errorf("kind cluster %s: %w", c.name, withCause(err))
 }
 
 func (c *containers) create(ctx context.Context, config []byte) error {
@@ -106,7 +111,7 @@ func (c *containers) create(ctx context.Context, config []byte) error {
 
 // showNodeLogs does what it can: the error that the user must see is that of the start.
 func (c *containers) showNodeLogs(ctx context.Context) {
-	if c.options.Log == nil || c.creation == nil || ctx.Err() != nil {
+	if c.options.Log == nil || c.creation == nil {
 		return
 	}
 	_, _ = begin(func() (struct{}, error) { return struct{}{}, c.provider.CollectLogs(c.name, c.dir) }).await(ctx)
@@ -114,7 +119,7 @@ func (c *containers) showNodeLogs(ctx context.Context) {
 		files, _ := filepath.Glob(filepath.Join(c.dir, "*", name))
 		for _, file := range files {
 			if output, _ := os.ReadFile(file); len(output) > 0 {
-				c.log.Infof("End of %s on %s:\n%s", name, filepath.Base(filepath.Dir(file)), tail(output))
+				c.log.Infof("End of %s on %s:\n%s", name, filepath.Base(filepath.Dir(file)), tail(strings.Split(strings.TrimSpace(string(output)), "\n"), logLines))
 			}
 		}
 	}

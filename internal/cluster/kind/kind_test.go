@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,7 +14,7 @@ import (
 )
 
 func TestCreateAndDelete(t *testing.T) {
-	s := newStandIn(t)
+	s := newFakeRuntime(t)
 	started, err := Starter(Options{NodeImage: "example.invalid/node:1"})(t.Context())
 	s.must(err)
 	s.wantNodes(1)
@@ -28,7 +29,7 @@ func TestCreateAndDelete(t *testing.T) {
 }
 
 func TestRealPodsWaitForTheNodes(t *testing.T) {
-	s := newStandIn(t)
+	s := newFakeRuntime(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	started, err := Starter(Options{ConfigFile: "multi-node", Pods: cluster.PodsReal})(ctx)
@@ -43,7 +44,7 @@ func TestRealPodsWaitForTheNodes(t *testing.T) {
 }
 
 func TestKeep(t *testing.T) {
-	s := newStandIn(t)
+	s := newFakeRuntime(t)
 	var log strings.Builder
 	started, err := Starter(Options{Name: "kept", Keep: true, Log: &log})(t.Context())
 	s.must(err)
@@ -52,18 +53,45 @@ func TestKeep(t *testing.T) {
 	wantText(t, log.String(), "kind delete cluster --name kept")
 }
 
+// kubeadmOutput has the shape of what kubeadm prints at --v=6.
+const kubeadmOutput = `I0102 03:04:05.000000     140 initconfiguration.go:261] loading configuration
+[kubelet-start] Starting the kubelet
+I0102 03:04:06.000000     140 round_trippers.go:632] "Response" verb="GET"
+error: error execution phase wait-control-plane: the kubelet is not healthy
+k8s.io/kubernetes/cmd/kubeadm/app/cmd/phases/workflow.(*Runner).Run.func1
+	k8s.io/kubernetes/cmd/kubeadm/app/cmd/phases/workflow/runner.go:262
+main.main
+	k8s.io/kubernetes/cmd/kubeadm/kubeadm.go:25
+runtime.goexit
+	runtime/asm_amd64.s:1700`
+
 func TestAFailedStartSaysWhyAndLeavesNothing(t *testing.T) {
-	s := newStandIn(t)
-	t.Setenv("FAIL", "*kubeadm init*")
-	var log strings.Builder
-	_, err := Starter(Options{Log: &log})(t.Context())
-	wantText(t, fmt.Sprint(err), "kubeadm", "the stand-in was told to fail")
-	wantText(t, log.String(), "the kubelet's last words")
-	s.wantLeft(0)
+	for _, full := range []bool{false, true} {
+		t.Run(fmt.Sprint("full logs: ", full), func(t *testing.T) {
+			s := newFakeRuntime(t)
+			t.Setenv("FAIL", "*kubeadm init*")
+			t.Setenv("FAILURE", kubeadmOutput)
+			var log strings.Builder
+			_, err := Starter(Options{Log: &log, FullLogs: full})(t.Context())
+			want := []string{"error: error execution phase wait-control-plane: the kubelet is not healthy"}
+			if !full {
+				want = append(want, "--cluster-logs shows the whole output, and the nodes' logs")
+			}
+			if got := strings.Split(fmt.Sprint(err), "\n")[1:]; !slices.Equal(got, want) {
+				t.Errorf("the error goes on with %q, want %q", got, want)
+			}
+			for _, text := range []string{"round_trippers.go", "the kubelet's last words"} {
+				if strings.Contains(log.String(), text) != full {
+					t.Errorf("the log has %q: %t", text, !full)
+				}
+			}
+			s.wantLeft(0)
+		})
+	}
 }
 
-func TestAFailedRemovalNamesTheMend(t *testing.T) {
-	s := newStandIn(t)
+func TestAFailedRemovalNamesTheFix(t *testing.T) {
+	s := newFakeRuntime(t)
 	t.Setenv("FAIL", "rm *")
 	started, err := Starter(Options{Name: "stubborn"})(t.Context())
 	s.must(err)
@@ -72,7 +100,7 @@ func TestAFailedRemovalNamesTheMend(t *testing.T) {
 }
 
 func TestCancelWhileKubernetesStarts(t *testing.T) {
-	s := newStandIn(t)
+	s := newFakeRuntime(t)
 	t.Setenv("HANG", "*kubeadm init*")
 	ctx, cancel := context.WithCancel(t.Context())
 	s.whenHanging(cancel)
@@ -96,7 +124,7 @@ func (o onLine) Write(line []byte) (int, error) {
 }
 
 func TestANodeThatAppearsAfterTheCancelIsRemoved(t *testing.T) {
-	s := newStandIn(t)
+	s := newFakeRuntime(t)
 	t.Setenv("HANG", "run *")
 	t.Setenv("FAIL", "logs *")
 	ctx, cancel := context.WithCancel(t.Context())
@@ -110,7 +138,7 @@ func TestANodeThatAppearsAfterTheCancelIsRemoved(t *testing.T) {
 }
 
 func TestCancelDoesNotWaitForAHungRuntime(t *testing.T) {
-	s := newStandIn(t)
+	s := newFakeRuntime(t)
 	t.Setenv("HANG", "ps *")
 	ctx, cancel := context.WithCancel(t.Context())
 	s.whenHanging(cancel)
@@ -124,7 +152,7 @@ func TestSomeoneElsesClusterIsNeverRemoved(t *testing.T) {
 	// A cluster that has only a worker so far is missed by the first look, and found by kind.
 	for _, node := range []string{"theirs-control-plane", "theirs-worker"} {
 		t.Run(node, func(t *testing.T) {
-			s := newStandIn(t)
+			s := newFakeRuntime(t)
 			s.write(filepath.Join("nodes", node), "")
 			_, err := Starter(Options{Name: "theirs"})(t.Context())
 			wantText(t, fmt.Sprint(err), "theirs", "already")
@@ -136,12 +164,12 @@ func TestSomeoneElsesClusterIsNeverRemoved(t *testing.T) {
 func TestWithoutARuntimeItNamesTheEmbeddedCluster(t *testing.T) {
 	for _, test := range []struct{ variable, value, want string }{
 		{"PATH", t.TempDir(), "no container runtime"},
-		{"FAIL", "ps *", "the stand-in was told to fail"},
+		{"FAIL", "ps *", "the fake runtime was told to fail"},
 		{providerVariable, "nerdctl", "does not answer"},
 		{providerVariable, "lxc", providerVariable},
 	} {
 		t.Run(test.want, func(t *testing.T) {
-			s := newStandIn(t)
+			s := newFakeRuntime(t)
 			t.Setenv(test.variable, test.value)
 			_, err := Starter(Options{})(t.Context())
 			wantText(t, fmt.Sprint(err), test.want, "--cluster embedded")

@@ -27,8 +27,10 @@ type Options struct {
 	Pods cluster.Pods
 	// Keep leaves the cluster in place, even one that failed to start.
 	Keep bool
-	// Log gets kind's progress, the nodes' logs after a failed start, and how to reach a kept cluster. It may be nil.
+	// Log gets kind's progress, and how to reach a kept cluster. It may be nil.
 	Log io.Writer
+	// FullLogs adds, after a failed start, all that the failed program printed and the end of the nodes' logs.
+	FullLogs bool
 }
 
 // namePattern is kind's own rule, with the length above which kind only warns that hostnames may break.

@@ -15,8 +15,9 @@ func (c *containers) Close() error {
 	case c.options.Keep:
 		c.log.Infof("Kept the kind cluster.\n  Reach it:  kind export kubeconfig --name %s\n  Remove it: %s", c.name, deleteCommand(c.name))
 	default:
-		if err = c.removeInTime(); err != nil {
-			err = fmt.Errorf("the kind cluster may be left; remove it with %q: %w", deleteCommand(c.name), withOutput(err))
+		err = c.removeInTime()
+		if err != nil {
+			err = fmt.Errorf("the kind cluster may be left; remove it with %q: %w", deleteCommand(c.name), withCause(err))
 		}
 	}
 	return errors.Join(err, os.RemoveAll(c.dir))

@@ -5,16 +5,13 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 
 	kindcluster "sigs.k8s.io/kind/pkg/cluster"
-	"sigs.k8s.io/kind/pkg/exec"
 )
 
 const (
 	providerVariable = "KIND_EXPERIMENTAL_PROVIDER"
 	useEmbedded      = "or use --cluster embedded (in the Action, cluster: embedded), which needs no container runtime"
-	tailLines        = 20
 )
 
 // freeProvider returns kind on a container runtime that answers, and that has no cluster of this name.
@@ -27,7 +24,7 @@ func freeProvider(name string, log *logger) (*kindcluster.Provider, error) {
 	// Detection only asks the program for its version, which works with a dead daemon too.
 	clusters, err := provider.List()
 	if err != nil {
-		return nil, fmt.Errorf("the container runtime does not answer: start it, %s: %w", useEmbedded, withOutput(err))
+		return nil, fmt.Errorf("the container runtime does not answer: start it, %s: %w", useEmbedded, withCause(err))
 	}
 	if slices.Contains(clusters, name) {
 		return nil, fmt.Errorf("a kind cluster named %s exists already: choose another name, or run: %s", name, deleteCommand(name))
@@ -56,16 +53,3 @@ func chooseRuntime() (kindcluster.ProviderOption, error) {
 }
 
 func deleteCommand(name string) string { return "kind delete cluster --name " + name }
-
-// withOutput adds what the failed program printed, which kind keeps out of its message.
-func withOutput(err error) error {
-	if failed := exec.RunErrorForError(err); failed != nil && len(failed.Output) > 0 {
-		return fmt.Errorf("%w\n%s", err, tail(failed.Output))
-	}
-	return err
-}
-
-func tail(output []byte) string {
-	lines := strings.Split(strings.TrimSpace(string(output)), "\n")
-	return strings.Join(lines[max(0, len(lines)-tailLines):], "\n")
-}

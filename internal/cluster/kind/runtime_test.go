@@ -19,11 +19,11 @@ apiVersion: v1
 kind: Config
 clusters: [{name: c, cluster: {server: "https://127.0.0.1:1", certificate-authority-data: %s}}]
 contexts: [{name: c, context: {cluster: c, user: u}}]
-users: [{name: u, user: {token: stand-in}}]
+users: [{name: u, user: {token: fake}}]
 `
 
-// standIn is a machine whose only container runtime is testdata/docker, with an API server on loopback.
-type standIn struct {
+// fakeRuntime is a machine whose only container runtime is testdata/docker, with an API server on loopback.
+type fakeRuntime struct {
 	t     *testing.T
 	state string
 	// untouched are the user's home and the temporary folder, which must be left empty.
@@ -31,9 +31,9 @@ type standIn struct {
 	nodeLists atomic.Int32
 }
 
-func newStandIn(t *testing.T) *standIn {
+func newFakeRuntime(t *testing.T) *fakeRuntime {
 	t.Helper()
-	s := &standIn{t: t, state: t.TempDir(), untouched: []string{t.TempDir(), t.TempDir()}}
+	s := &fakeRuntime{t: t, state: t.TempDir(), untouched: []string{t.TempDir(), t.TempDir()}}
 	server := httptest.NewTLSServer(http.HandlerFunc(s.serveAPI))
 	t.Cleanup(server.Close)
 	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
@@ -52,7 +52,7 @@ func newStandIn(t *testing.T) *standIn {
 }
 
 // serveAPI has a node that is ready from the third look on.
-func (s *standIn) serveAPI(w http.ResponseWriter, r *http.Request) {
+func (s *fakeRuntime) serveAPI(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "application/json")
 	if r.URL.Path != "/api/v1/nodes" {
 		_, _ = fmt.Fprint(w, `{"apiVersion": "v1", "kind": "ServiceAccount"}`)
@@ -65,25 +65,25 @@ func (s *standIn) serveAPI(w http.ResponseWriter, r *http.Request) {
 	_, _ = fmt.Fprintf(w, `{"apiVersion": "v1", "kind": "NodeList", "items": [{"status": {"conditions": [{"type": "Ready", "status": %q}]}}]}`, status)
 }
 
-func (s *standIn) must(err error) {
+func (s *fakeRuntime) must(err error) {
 	s.t.Helper()
 	if err != nil {
 		s.t.Fatal(err)
 	}
 }
 
-func (s *standIn) write(name, content string) {
+func (s *fakeRuntime) write(name, content string) {
 	s.t.Helper()
 	s.must(os.WriteFile(filepath.Join(s.state, name), []byte(content), 0o600))
 }
 
-func (s *standIn) read(name string) string {
+func (s *fakeRuntime) read(name string) string {
 	data, _ := os.ReadFile(filepath.Join(s.state, name))
 	return string(data)
 }
 
-// whenHanging runs the functions, in the background, once the stand-in has reached the command in $HANG.
-func (s *standIn) whenHanging(functions ...func()) {
+// whenHanging runs the functions, in the background, once the fake runtime has reached the command in $HANG.
+func (s *fakeRuntime) whenHanging(functions ...func()) {
 	go func() {
 		for s.t.Context().Err() == nil {
 			if _, err := os.Stat(filepath.Join(s.state, "hanging")); err == nil {
@@ -97,14 +97,14 @@ func (s *standIn) whenHanging(functions ...func()) {
 	}()
 }
 
-func (s *standIn) wantNodes(count int) {
+func (s *fakeRuntime) wantNodes(count int) {
 	s.t.Helper()
 	if nodes, _ := os.ReadDir(filepath.Join(s.state, "nodes")); len(nodes) != count {
 		s.t.Errorf("got nodes %v, want %d", nodes, count)
 	}
 }
 
-func (s *standIn) wantLeft(nodes int) {
+func (s *fakeRuntime) wantLeft(nodes int) {
 	s.t.Helper()
 	s.wantNodes(nodes)
 	for _, dir := range s.untouched {
