@@ -26,6 +26,10 @@ func (g *guard) noteFailure(subject Item, writes bool, response *http.Response) 
 		return err
 	}
 	status := statusOf(response, body)
+	if err := strayBan(status.Message); err != nil {
+		g.sandbox.journal.fail(err)
+		return nil
+	}
 	switch {
 	case !g.sandbox.RealPods() && strings.Contains(status.Message, "conversion webhook for"):
 		g.sandbox.journal.fail(fmt.Errorf("%s need their conversion webhook, which only --pods real runs: or write them in the CRD's storage version", subject.Resource))

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -67,6 +68,18 @@ func (b *podBans) clear() {
 
 func isPodBan(item Item) bool {
 	return item.Group == podBanPolicies.Group && strings.HasPrefix(item.Name, simulatedMark)
+}
+
+var deniedByBan = regexp.MustCompile(`denied request: (` + simulatedMark + `-\w+)`)
+
+// strayBan returns an error if a pod that was meant to be made was refused by a ban, which can only be another run's.
+func strayBan(message string) error {
+	match := deniedByBan.FindStringSubmatch(message)
+	if match == nil {
+		return nil
+	}
+	return fmt.Errorf("another run of driftgate keeps pods from running here. If it has ended, run: "+
+		"kubectl delete validatingadmissionpolicy,validatingadmissionpolicybinding %s", match[1])
 }
 
 // banPods returns once controllers cannot make pods for the workloads, on a cluster that would run them.

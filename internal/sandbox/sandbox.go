@@ -5,6 +5,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"strings"
@@ -30,10 +31,15 @@ const Manager = "driftgate"
 // requestLimit is above the API server's own minute, so that its answer comes first.
 const requestLimit = 70 * time.Second
 
+// DefaultPodTimeout is the time that Helm waits, too.
+const DefaultPodTimeout = 5 * time.Minute
+
 // Options say which cluster is used, and how.
 type Options struct {
 	Access cluster.Access
 	Pods   cluster.Pods
+	// PodTimeout is how long real pods get; 0 means DefaultPodTimeout.
+	PodTimeout time.Duration
 	// KubeVersion and APIVersions change what templates see of the cluster, as in Helm.
 	KubeVersion string
 	APIVersions []string
@@ -131,10 +137,13 @@ func (box *Sandbox) RealPods() bool { return box.Pods == cluster.PodsReal }
 // keepsPodsOff reports whether pods are simulated on a cluster that would run them.
 func (box *Sandbox) keepsPodsOff() bool { return !box.Access.Disposable && !box.RealPods() }
 
-// timeout is how long controllers get to do their work.
+// podTimeout is how long real pods get to become ready, or to finish.
+func (box *Sandbox) podTimeout() time.Duration { return cmp.Or(box.PodTimeout, DefaultPodTimeout) }
+
+// timeout is how long controllers get to do their work, which may include stopping pods.
 func (box *Sandbox) timeout() time.Duration {
 	if box.RealPods() {
-		return 5 * time.Minute
+		return max(box.podTimeout(), time.Minute)
 	}
 	return time.Minute
 }

@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -45,4 +48,33 @@ func selectorText(fields map[string]any) string {
 		return ""
 	}
 	return parsed.String()
+}
+
+// DropStalePods deletes the real pods that a StatefulSet has made from an edit which is now undone, unless they are ready.
+// Its controller would wait for such a pod for ever, and Kubernetes' own advice is to delete it.
+func (box *Sandbox) DropStalePods(ctx context.Context, like *unstructured.Unstructured) error {
+	if !box.RealPods() || object.RefOf(like).GroupKind != object.StatefulSetKind {
+		return nil
+	}
+	var set *unstructured.Unstructured
+	seen, err := Poll(ctx, box.timeout(), func() (_ bool, err error) {
+		set, err = box.Get(ctx, like)
+		return set == nil || object.Map(set.Object, "status")["observedGeneration"] == set.GetGeneration(), err
+	})
+	if !seen || set == nil {
+		return err // The wait for readiness will tell of a controller that does nothing.
+	}
+	stale := appsv1.StatefulSetRevisionLabel + "!=" + object.Text(set.Object, "status", "updateRevision")
+	pods, err := box.List(ctx, object.PodKind, set.GetNamespace(), stale)
+	for _, p := range pods {
+		if metav1.IsControlledBy(&p, set) && !hasCondition(&p, "Ready") {
+			// It goes around the guard, to which a controller's pod is someone else's.
+			client := box.direct.Resource(corev1.SchemeGroupVersion.WithResource("pods")).Namespace(p.GetNamespace())
+			err := client.Delete(ctx, p.GetName(), *metav1.NewPreconditionDeleteOptions(string(p.GetUID())))
+			if err != nil && !isAbsent(err) && !apierrors.IsConflict(err) {
+				return err
+			}
+		}
+	}
+	return err
 }

@@ -74,6 +74,9 @@ func (s *Subject) Make(ctx context.Context, e edit.Edit) error {
 	if err != nil {
 		return &RefusedError{s.sandbox.Shorten(err.Error())}
 	}
+	if s.sandbox.RealPods() {
+		keepFromPulling(s.Installed, edited)
+	}
 	if e.Subresource == "" {
 		err = s.put(ctx, edited, e.FieldManager())
 	} else {
@@ -147,7 +150,12 @@ func onto(live, content *unstructured.Unstructured) *unstructured.Unstructured {
 }
 
 // Restore leaves the object as it was installed.
-func (s *Subject) Restore(ctx context.Context) error { return s.restore(ctx, true) }
+func (s *Subject) Restore(ctx context.Context) error {
+	if err := s.restore(ctx, true); err != nil {
+		return err
+	}
+	return s.sandbox.DropStalePods(ctx, s.Installed)
+}
 
 func (s *Subject) restore(ctx context.Context, owners bool) error {
 	if s.Live != nil && !s.intact() && s.put(ctx, s.Installed, sandbox.Manager) != nil {
