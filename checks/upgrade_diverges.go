@@ -1,104 +1,100 @@
 package checks
 
 import (
-	"context"
-	"maps"
+	"slices"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
-	"github.com/driftgate/driftgate/internal/lab"
 	"github.com/driftgate/driftgate/internal/object"
+	"github.com/driftgate/driftgate/internal/record"
 	"github.com/driftgate/driftgate/internal/result"
 )
 
-var upgradeDiverges = Rule{
+var upgradeDiverges = rule{applies: upgradedAndInstalled, find: findDivergence, Rule: Rule{
 	Name: "upgrade-diverges", Severity: result.Error,
 	Title: "After the upgrade, an object differs from a fresh install of the same version",
 	Why:   "The upgrade reports success, yet old and new installs of one version behave differently.",
 	Mend:  "State the field explicitly, so that the upgrade overwrites it, or give the object a new name.",
 	More: "Only fields on which two fresh installs agree count. A value that the chart itself renders differently for an upgrade, " +
-		"through lookup or .Release.IsUpgrade, does not. With --installed-by, this shows the fields that the old manager keeps.",
-}
+		"through lookup or .Release.IsUpgrade, does not. With --installed-by, this shows the fields that the old manager keeps. " +
+		"For a CRD in crds/ it is a warning in the chart's own repository, and descriptions do not count.",
+}}
 
-func (p *passage) findDivergence(ctx context.Context) error {
-	diverged := map[object.Ref]object.Changes{}
-	scaled := autoscalers(p.after)
-	for _, manifest := range p.after.Manifests {
+func upgradedAndInstalled(run *record.Run) bool { return run.Upgrade.Worked() && run.Installed() }
+
+func findDivergence(run *record.Run) []finding {
+	var findings []finding
+	upgrade, fresh := run.Upgrade, run.Install.State
+	diverged := upgrade.Divergence(fresh, run.Repeat.Unstable())
+	for _, manifest := range upgrade.After.Manifests {
 		ref := manifest.Ref()
-		fresh := p.Fresh.Live[ref]
-		switch {
-		case fresh == nil:
-		case p.after.Live[ref] == nil:
-			f := upgradeDiverges.finding("A fresh install has this object, and the upgrade does not create it.")
-			f.Mend = p.divergenceMend(manifest, nil)
-			p.Find(ref, nil, f)
-		default:
-			onPurpose := object.Diff(p.Fresh.Rendered[ref], manifest.Unstructured)
-			if _, autoscaled := scaled[ref]; autoscaled {
-				onPurpose = append(onPurpose, replicasField...)
-			}
-			diverged[ref] = object.Diff(fresh, p.after.Live[ref]).Unordered().Except(onPurpose).Except(p.Unstable[ref]).
-				Where(func(c object.Change) bool { return !object.Tracking(c) && !object.Allocated(manifest.Unstructured, c) })
+		if fresh.Live[ref] != nil && upgrade.After.Live[ref] == nil {
+			findings = append(findings, divergent(run, manifest, nil, "A fresh install has this object, and the upgrade does not create it."))
+		}
+		changes := diverged[ref]
+		if upgrade.SecondInstall != nil {
+			changes = changes.Where(notMadeUp(object.Diff(fresh.Live[ref], upgrade.SecondInstall.Live[ref])))
+		}
+		if manifest.FromCRDFolder() {
+			changes = changes.Where(func(c object.Change) bool { return !isDescription(c.Path) })
+		}
+		if len(changes) > 0 {
+			findings = append(findings, divergent(run, manifest, changes, "After the upgrade it differs from a fresh install (-) in "+fieldsOf(changes)+"."))
 		}
 	}
-	p.findOrphans()
-	maps.DeleteFunc(diverged, func(_ object.Ref, changes object.Changes) bool { return len(changes) == 0 })
-	if len(diverged) == 0 {
-		return nil
-	}
-	// What the server makes up, such as a Job's selector, differs between two fresh installs too.
-	_, again, err := p.Install(ctx, p.Release, p.Spec)
-	if err != nil {
-		return err
-	}
-	for _, manifest := range p.after.Manifests {
+	for _, manifest := range upgrade.Before.Manifests {
 		ref := manifest.Ref()
-		if changes := diverged[ref].Where(unlike(object.Diff(p.Fresh.Live[ref], again.Live[ref]))); len(changes) > 0 {
-			f := upgradeDiverges.finding("After the upgrade it differs from a fresh install (-) in " + fieldsOf(changes) + ".")
-			f.Diff, f.Mend = p.Excerpt(ref, changes), p.divergenceMend(manifest, changes)
-			p.Find(ref, changes, f)
+		live := upgrade.After.Live[ref]
+		leftBehind := upgrade.After.Rendered[ref] == nil && object.Present(live)
+		if leftBehind && !object.IsHook(live) && !manifest.FromCRDFolder() && !slices.Contains(upgrade.Kept, ref) {
+			findings = append(findings, divergent(run, manifest, nil, "This version no longer has the object, and the upgrade leaves it behind."))
 		}
 	}
-	return nil
+	return findings
 }
 
-// unlike keeps a change unless it is in a field that the server makes up. If it makes up
-// the name of a list item, as for a Pod's token volume, that goes for the whole list.
-func unlike(madeUp object.Changes) func(object.Change) bool {
+// notMadeUp keeps a change unless it is in a field that the server makes up, such as a Job's selector.
+// If it makes up the name of a list item, as for a Pod's token volume, that goes for the whole list.
+func notMadeUp(madeUp object.Changes) func(object.Change) bool {
 	for i, c := range madeUp {
-		if last := len(c.Path) - 1; c.Path[last].Item && (c.Old == nil || c.New == nil) {
+		last := len(c.Path) - 1
+		if c.Path[last].Item && (c.Old == nil || c.New == nil) {
 			madeUp[i].Path = c.Path[:last]
 		}
 	}
 	return func(c object.Change) bool { return c.New == object.Headless || !madeUp.Touch(c) }
 }
 
-func isHook(live *unstructured.Unstructured) bool {
-	return object.Annotation(live, "helm.sh/hook")+object.Annotation(live, "argocd.argoproj.io/hook") != ""
-}
-
-// findOrphans reports what this version dropped and the upgrade left behind without being told to.
-func (p *passage) findOrphans() {
-	for _, manifest := range p.before.Manifests {
-		ref := manifest.Ref()
-		if live := p.after.Live[ref]; p.after.Rendered[ref] == nil && lab.Present(live) && !isHook(live) && !manifest.FromCRDFolder() && !p.reconciler.Keeps(live) {
-			f := upgradeDiverges.finding("This version no longer has the object, and the upgrade leaves it behind.")
-			f.Mend = p.divergenceMend(manifest, nil)
-			p.Find(ref, nil, f)
-		}
+// isDescription reports whether a field of a CRD only describes. A property can be named description too.
+func isDescription(path object.Path) bool {
+	properties := 0
+	for i := len(path) - 2; i >= 0 && path[i].Key == "properties"; i-- {
+		properties++
 	}
+	return path.Last() == "description" && properties%2 == 0
 }
 
-func (p *passage) divergenceMend(manifest object.Manifest, changes object.Changes) string {
+func divergent(run *record.Run, manifest object.Manifest, changes object.Changes, message string) finding {
+	f := finding{ref: manifest.Ref(), fields: changes, shown: changes, message: message}
+	was := run.Upgrade.Before.Rendered[f.ref]
 	switch {
 	case manifest.FromCRDFolder():
-		return "Helm never upgrades crds/. Move the CRD to templates/ or to a chart of its own, or raise the major version and tell users to apply it first."
-	case p.InstalledBy != nil:
-		return "What " + p.InstalledBy.Text + " wrote stays its own after the handover. Hand the release over unchanged, and drop this in a release before that."
-	case manifest.Ref().GroupKind == object.SecretKind && p.before.Rendered[manifest.Ref()] != nil && p.before.Rendered[manifest.Ref()].Object["stringData"] != nil:
-		return "A key dropped from stringData stays in data. First release a version that has the same keys under data, with b64enc; drop the key after that."
+		f.fix, f.circumstance = crdFolderFix(run), result.InCRDFolder
+	case run.Upgrade.InstalledBy != "":
+		f.fix = "What " + run.Upgrade.InstalledBy + " wrote stays its own after the handover. Hand the release over unchanged, and drop this in a release before that."
+	case f.ref.GroupKind == object.SecretKind && was != nil && was.Object["stringData"] != nil:
+		f.fix = "A key dropped from stringData stays in data. First release a version that has the same keys under data, with b64enc; drop the key after that."
 	case len(changes) > 0 && changes[0].Path.Has("ports"):
-		return "Client-side apply merges ports by number alone, so it cannot add a second protocol on one number. Use another Service for it, or server-side apply."
+		f.fix = "Client-side apply merges ports by number alone, so it cannot add a second protocol on one number. Use another Service for it, or server-side apply."
 	}
-	return upgradeDiverges.Mend
+	return f
+}
+
+func crdFolderFix(run *record.Run) string {
+	apply := "helm show crds CHART --version " + run.Version + " | kubectl apply --server-side --force-conflicts -f -"
+	switch {
+	case !run.Deployed:
+		return "This reconciler does not upgrade crds/. In the release notes, tell users to run this first: " + apply
+	case run.Under.CRDSetting() != "":
+		return "This release does not upgrade the chart's crds/. Set " + run.Under.CRDSetting() + "."
+	}
+	return "Helm does not upgrade crds/. Run this before the upgrade: " + apply
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/driftgate/driftgate/internal/object"
+	"github.com/driftgate/driftgate/internal/record"
 )
 
 // some lists the first few names, and counts the rest.
@@ -18,11 +19,17 @@ func some(names []string) string {
 
 func fieldsOf(changes object.Changes) string { return some(changes.Fields()) }
 
-// named returns the changes to the fields that an error names, or all if it names none of them.
-func named(changes object.Changes, reason string) object.Changes {
-	blamed := changes.Where(func(c object.Change) bool { return strings.Contains(reason, c.Path[:min(len(c.Path), 2)].String()) })
-	if len(blamed) == 0 {
+// refusedChanges returns what a failed step tried to change in an object: in the fields that the error names, or else in all.
+func refusedChanges(step record.Step, ref object.Ref, unstable record.Fields) object.Changes {
+	if step.Before.Rendered[ref] == nil || step.After.Rendered[ref] == nil {
+		return nil
+	}
+	changes := object.Diff(step.Before.Rendered[ref], step.After.Rendered[ref]).Except(unstable[ref])
+	named := changes.Where(func(c object.Change) bool {
+		return strings.Contains(step.Failure.Reason(ref), c.Path[:min(len(c.Path), 2)].String())
+	})
+	if len(named) == 0 {
 		return changes
 	}
-	return blamed
+	return named
 }

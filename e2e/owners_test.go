@@ -42,8 +42,8 @@ func TestFieldManagers(t *testing.T) {
 	} {
 		t.Run(c.spec, func(t *testing.T) {
 			s := install(t, fixture(t, "checksum-over-labels").path("chart"), c.spec)
-			upgraded, err := s.Upgrade(t.Context(), s.Reconciler, render.Input{Release: s.Release, Version: "1.0.1"})
-			must(t, err)
+			must(t, s.Reconciler.Upgrade(t.Context(), render.Input{Release: s.Release, Version: "1.0.1"}))
+			upgraded := s.look(t)
 			wantEqual(t, "the number of objects", len(upgraded.Live), 2)
 			for ref, live := range upgraded.Live {
 				wantEqual(t, "owners of the installed "+ref.String(), ownerNames(s.Fresh.Live[ref]), []string{c.owner})

@@ -9,29 +9,26 @@ import (
 
 	"github.com/driftgate/driftgate/checks"
 	"github.com/driftgate/driftgate/fixtures"
-	"github.com/driftgate/driftgate/internal/config"
 	"github.com/driftgate/driftgate/internal/explain"
 	"github.com/driftgate/driftgate/internal/result"
 )
 
 func TestRuleExamples(t *testing.T) {
 	t.Parallel()
-	var names []string
+	names := checks.RuleNames()
 	var rewritten sync.Map
 	t.Run("rule", func(t *testing.T) {
-		for _, check := range checks.All {
-			for _, rule := range check.Rules {
-				names = append(names, rule.Name)
-				t.Run(rule.Name, func(t *testing.T) {
-					t.Parallel()
-					c, example := exampleOf(t, rule)
-					output := exampleOutput(t, c, example, check.Name)
-					rewritten.Store(generated(t, "internal/explain/outputs/"+rule.Name+".txt", output), output)
-				})
-			}
+		for _, name := range names {
+			t.Run(name, func(t *testing.T) {
+				t.Parallel()
+				rule, check, _ := checks.Lookup(name)
+				c, example := exampleOf(t, rule)
+				output := exampleOutput(t, c, example, check.Name)
+				rewritten.Store(generated(t, "internal/explain/outputs/"+name+".txt", output), output)
+			})
 		}
 	})
-	wantEqual(t, "the rules that a config may name", slices.Sorted(slices.Values(config.RuleNames())), slices.Sorted(slices.Values(names)))
+
 	manual, err := explain.Manual()
 	if err != nil {
 		t.Fatalf("%v: the output of a new rule is embedded only once it is written, so run this test with -update twice", err)
@@ -54,7 +51,7 @@ func TestRuleExamples(t *testing.T) {
 func exampleOf(t *testing.T, rule checks.Rule) (fixtures.Case, fixtures.Example) {
 	t.Helper()
 	if rule.Title == "" || rule.Why == "" || rule.Mend == "" {
-		t.Errorf("it needs a title, a why and a mend: %+v", rule)
+		t.Errorf("it needs a title, a why and a fix: %+v", rule)
 	}
 	c, example, err := explain.Example(rule.Name)
 	must(t, err)
@@ -76,7 +73,10 @@ func exampleOutput(t *testing.T, c fixtures.Case, example fixtures.Example, chec
 	if example.Reconciler != "" {
 		args = append(args, "--reconciler", example.Reconciler)
 	}
-	line := "check " + strings.Join(args, " ") + " --checks " + check
+	if check != "" {
+		args = append(args, "--checks", check)
+	}
+	line := "check " + strings.Join(args, " ")
 	sections := sectionsOf(newCommand(t, repositoryRoot, line).start().finish(passed, failed).stdout.String())
 	aboutTrial := result.Finding{Rule: example.Rule}.AboutTrial()
 	i := slices.IndexFunc(sections, func(section string) bool {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -101,6 +100,9 @@ func (a *app) check(ctx context.Context, f *checkFlags, paths []string) error {
 	}
 	options.Partial = slices.ContainsFunc(paths, func(path string) bool { return path != "." }) ||
 		len(f.targets) > 0 || shard != nil || options.HasBase && !f.find.All
+	if len(f.targets) == 0 {
+		options.Skipped = skippedUnits(found)
+	}
 	r, err := runner.Run(ctx, plans, options)
 	if err != nil {
 		return err
@@ -113,14 +115,19 @@ func (a *app) check(ctx context.Context, f *checkFlags, paths []string) error {
 	return a.finish(r, f.output)
 }
 
+func skippedUnits(found discover.Found) []gate.SkippedUnit {
+	var units []gate.SkippedUnit
+	for _, s := range found.Skipped {
+		units = append(units, gate.SkippedUnit{Unchanged: s.Unchanged, Skip: result.Skip{Cause: s.Cause, Reason: s.Reason, Object: s.Name, File: s.Path}})
+	}
+	return units
+}
+
 func stamp(r *result.Result, found discover.Found, shard *result.Shard, clusterKind string) {
 	r.Version, r.Commit, r.Shard, r.Cluster.Kind = ownVersion(), found.Commit, shard, clusterKind
 	if r.Cluster.Version == "" {
 		r.Cluster = nil
 	}
 	r.Notes = append(r.Notes, found.Notes...)
-	for _, skipped := range found.Skipped {
-		r.Notes = append(r.Notes, fmt.Sprintf("Not checked: %s (%s): %s.", skipped.Name, skipped.Path, strings.TrimSuffix(skipped.Reason, ".")))
-	}
 	gate.Decide(r)
 }

@@ -10,6 +10,8 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"sigs.k8s.io/yaml"
+
+	"github.com/driftgate/driftgate/checks"
 )
 
 const schemaFile = "../../schema/driftgate.schema.json"
@@ -42,14 +44,14 @@ func schemaOf(t reflect.Type, path string) schema {
 	for key, limit := range map[string]schema{
 		"":               {"$schema": "http://json-schema.org/draft-07/schema#", "title": FileName, "patternProperties": schema{"^x-": true}},
 		"version":        {"const": formatVersion},
-		"checks[]":       {"enum": checkNames},
+		"checks[]":       {"enum": checks.Names()},
 		"failOn":         {"enum": levels},
-		"rules":          {"propertyNames": schema{"enum": RuleNames()}},
+		"rules":          {"propertyNames": schema{"enum": checks.RuleNames()}},
 		"rules.*":        {"enum": severities},
 		"targets[]":      {"required": []string{"chart"}},
 		"edits[]":        {"required": []string{"id", "object"}},
 		"waivers[]":      {"required": []string{"rule", "reason"}},
-		"waivers[].rule": {"enum": RuleNames()},
+		"waivers[].rule": {"enum": checks.RuleNames()},
 	}[path] {
 		s[key] = limit
 	}

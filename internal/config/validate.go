@@ -12,6 +12,7 @@ import (
 	"github.com/itchyny/gojq"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/driftgate/driftgate/checks"
 	"github.com/driftgate/driftgate/internal/reconcile/spec"
 	"github.com/driftgate/driftgate/internal/result"
 )
@@ -19,24 +20,11 @@ import (
 const formatVersion = 1
 
 var (
-	checkNames = []string{"install", "drift", "rollout", "upgrade", "uninstall", "version"}
 	levels     = []string{string(result.FailOnError), string(result.FailOnWarning), string(result.FailNever)}
 	severities = []string{string(result.Error), string(result.Warning), string(result.Off)}
 
 	jsonPointer = regexp.MustCompile(`^(/([^~]|~[01])*)?$`)
 )
-
-// RuleNames lists the rules that a file may name.
-func RuleNames() []string {
-	return []string{
-		"install-fails", "never-in-sync",
-		"drift-stuck", "drift-survives", "autoscaler-fight", "finalizer-lost",
-		"unstable-render", "version-rollout", "version-breaks-upgrade", "unrelated-rollout",
-		"upgrade-fails", "upgrade-diverges", "upgrade-deletes-data", "missed-rollout", "replicas-reset",
-		"leftovers", "uninstall-hangs",
-		"version-not-bumped",
-	}
-}
 
 // require reports a mistake at a path's line or, for a missing key, at that of what should hold it.
 func (r *reader) require(ok bool, at, format string, args ...any) {
@@ -59,7 +47,7 @@ func each[T any](at string, items []T, check func(at string, item T)) {
 func (r *reader) validate(c Config) {
 	r.require(c.Version >= 0, "version", "use %d", formatVersion)
 	each("reconcilers", c.Reconcilers, r.spec)
-	each("checks", c.Checks, func(at, name string) { r.oneOf(at, name, checkNames) })
+	each("checks", c.Checks, func(at, name string) { r.oneOf(at, name, checks.Names()) })
 	r.oneOf("failOn", string(cmp.Or(c.FailOn, result.FailOnError)), levels)
 	r.version("kubeVersion", c.KubeVersion)
 	each("exclude", c.Exclude, r.glob)
@@ -70,7 +58,7 @@ func (r *reader) validate(c Config) {
 		r.require(isRepository(from) && isRepository(to), member("mirrors", from), "both sides must be http://, https:// or oci:// URLs")
 	}
 	for rule, severity := range c.Rules {
-		r.oneOf(member("rules", rule), rule, RuleNames())
+		r.oneOf(member("rules", rule), rule, checks.RuleNames())
 		r.oneOf(member("rules", rule), string(severity), severities)
 	}
 	seen := map[string]bool{}
@@ -84,7 +72,7 @@ func (r *reader) validate(c Config) {
 }
 
 func (r *reader) waiver(at string, w result.Waiver) {
-	r.oneOf(at+".rule", w.Rule, RuleNames())
+	r.oneOf(at+".rule", w.Rule, checks.RuleNames())
 	r.require(strings.TrimSpace(w.Reason) != "", at+".reason", "a waiver needs a reason: say why the finding is acceptable")
 	for key, pattern := range map[string]string{"target": w.Target, "object": w.Object, "edit": w.Edit, "reconciler": w.Reconciler} {
 		r.glob(member(at, key), pattern)

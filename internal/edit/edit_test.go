@@ -81,7 +81,7 @@ func FuzzParse(f *testing.F) {
 		}
 		live := sample(t, "Deployment")
 		for _, e := range edits {
-			if edited, err := e.Apply(live); (edited == nil) == (err == nil) || !strings.HasPrefix(e.Kubectl(live), "kubectl ") {
+			if edited, err := e.Apply(live); (edited == nil) == (err == nil) || !strings.HasPrefix(e.Kubectl(live, strings.Clone), "kubectl ") {
 				t.Fatalf("%+v gives %v, %v", e, edited, err)
 			}
 		}
@@ -121,7 +121,7 @@ func TestKubectlForTheCatalogue(t *testing.T) {
 		{"Service", "service-port-remove", `kubectl patch service/web -n shop --type=json --field-manager=kubectl-edit -p '[{"op":"remove","path":"/spec/ports/1"}]'`},
 	} {
 		live := sample(t, test.kind)
-		if got := byID(asRendered(live))[test.id].Kubectl(live); got != test.want {
+		if got := byID(asRendered(live))[test.id].Kubectl(live, strings.Clone); got != test.want {
 			t.Errorf("%s:\n got %s\nwant %s", test.id, got, test.want)
 		}
 	}
@@ -136,7 +136,7 @@ func TestKubectlForAUsersEdits(t *testing.T) {
 		{"Secret", "patch: [{op: test, path: /data/token, value: hunter2}, {op: add, path: /data/a, value: hunter2}]", editedSecretValue},
 		{"Secret", "patch: [{op: add, path: /stringData, value: {a: hunter2}}]", `{"a":"` + editedSecretValue},
 	} {
-		if got := parseOne(t, test.body).Kubectl(sample(t, test.kind)); !strings.Contains(got, test.want) || strings.Contains(got, "hunter2") {
+		if got := parseOne(t, test.body).Kubectl(sample(t, test.kind), strings.Clone); !strings.Contains(got, test.want) || strings.Contains(got, "hunter2") {
 			t.Errorf("%s:\n got %s\nwant %s", test.body, got, test.want)
 		}
 	}

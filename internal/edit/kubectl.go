@@ -24,9 +24,14 @@ const (
 var containerField = regexp.MustCompile(`^(.*/containers/\d+)/(image|env|env/-|env/\d+/value)$`)
 
 // Kubectl returns the shell command that makes the edit on live, under the edit's field manager.
-// What an edit writes into a Secret's data is replaced by a stand-in.
-func (e Edit) Kubectl(live *unstructured.Unstructured) string {
+// What an edit writes into a Secret's data is replaced by a placeholder, and mask sees every other value.
+func (e Edit) Kubectl(live *unstructured.Unstructured, mask func(string) string) string {
 	verb, flags := e.command(live)
+	for i, flag := range flags {
+		if !strings.HasPrefix(flag, "-") {
+			flags[i] = mask(flag)
+		}
+	}
 	resource := strings.ToLower(live.GroupVersionKind().GroupKind().String()) + "/" + live.GetName()
 	words := slices.Concat([]string{"kubectl"}, strings.Fields(verb), []string{resource})
 	if namespace := live.GetNamespace(); namespace != "" {

@@ -59,7 +59,7 @@ func checkEdits(t *testing.T, s Subject) {
 		if err := e.Validate(); err != nil {
 			t.Fatal(err)
 		}
-		if command := e.Kubectl(s.Live); strings.Contains(command, "pasted-secret") || strings.Contains(command, "cGFzdGVk") {
+		if command := e.Kubectl(s.Live, strings.Clone); strings.Contains(command, "pasted-secret") || strings.Contains(command, "cGFzdGVk") {
 			t.Fatalf("%s copies a value: %s", e.ID, command)
 		}
 		if e.Delete {

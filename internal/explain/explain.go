@@ -3,6 +3,7 @@
 package explain
 
 import (
+	"cmp"
 	"embed"
 	"fmt"
 	"io/fs"
@@ -31,13 +32,7 @@ const editsTopic = "edits"
 
 // Topics returns what Topic takes.
 func Topics() []string {
-	topics := []string{editsTopic}
-	for _, check := range checks.All {
-		for _, rule := range check.Rules {
-			topics = append(topics, rule.Name)
-		}
-	}
-	return topics
+	return append([]string{editsTopic}, checks.RuleNames()...)
 }
 
 // Topic explains a rule, or lists the edits. With no name it lists the rules.
@@ -45,12 +40,11 @@ func Topic(name string) (string, error) {
 	var rows []string
 	switch name {
 	case "":
-		for _, check := range checks.All {
-			for _, rule := range check.Rules {
-				rows = append(rows, fmt.Sprintf("%s\t%s\t%s", rule.Name, rule.Severity, rule.Title))
-			}
+		for _, name := range checks.RuleNames() {
+			rule, _, _ := checks.Lookup(name)
+			rows = append(rows, fmt.Sprintf("%s\t%s\t%s", rule.Name, rule.Severity, rule.Title))
 		}
-		return table(rows) + "\ndriftgate explain RULE shows an example and its mend; driftgate explain edits lists the manual edits.\n", nil
+		return table(rows) + "\ndriftgate explain RULE shows an example and its fix; driftgate explain edits lists the manual edits.\n", nil
 	case editsTopic:
 		for _, kind := range edit.Kinds() {
 			rows = append(rows, kind.ID+"\t"+kind.Summary)
@@ -78,18 +72,19 @@ func Manual() (string, error) {
 		"`driftgate explain RULE` prints the same text. [What gates](gating.md) says when a severity changes.\n\n" +
 		"| Check | Rule | Severity | What was seen |\n|---|---|---|---|\n"
 	var pages string
-	for _, check := range checks.All {
-		for _, rule := range check.Rules {
-			text, err := page(rule, check)
-			if err != nil {
-				return "", err
-			}
-			index += fmt.Sprintf("| %s | [`%s`](#%[2]s) | %s | %s |\n", check.Name, rule.Name, rule.Severity, rule.Title)
-			pages += "\n" + text
+	for _, name := range checks.RuleNames() {
+		rule, check, _ := checks.Lookup(name)
+		text, err := page(rule, check)
+		if err != nil {
+			return "", err
 		}
+		index += fmt.Sprintf("| %s | [`%s`](#%[2]s) | %s | %s |\n", checkName(check), rule.Name, rule.Severity, rule.Title)
+		pages += "\n" + text
 	}
 	return index + pages, nil
 }
+
+func checkName(check checks.Check) string { return cmp.Or(check.Name, "any") }
 
 // Example returns the fixture that shows a rule.
 func Example(rule string) (fixtures.Case, fixtures.Example, error) {
@@ -117,7 +112,7 @@ func page(rule checks.Rule, check checks.Check) (string, error) {
 	}
 	paragraphs := []string{
 		"## " + rule.Name,
-		fmt.Sprintf("%s. %s Check: %s. Severity: %s.", rule.Title, rule.Why, check.Name, rule.Severity),
+		fmt.Sprintf("%s. %s Check: %s. Severity: %s.", rule.Title, rule.Why, checkName(check), rule.Severity),
 		rule.More,
 		"The example, in fixtures/" + c.Name + ":",
 		fenced("yaml", listing(c)),
@@ -125,15 +120,15 @@ func page(rule checks.Rule, check checks.Check) (string, error) {
 	if c.HasBase {
 		paragraphs = append(paragraphs, "What changed since its base:", fenced("diff", diff(c.Name+"/base", c.Name+"/chart")))
 	}
-	paragraphs = append(paragraphs, "What driftgate says:", fenced("text", string(output)), "Mend: "+rule.Mend)
+	paragraphs = append(paragraphs, "What driftgate says:", fenced("text", string(output)), "Fix: "+rule.Mend)
 	if example.TwinReconciler != "" {
 		paragraphs = append(paragraphs, "The same chart raises nothing under `--reconciler "+example.TwinReconciler+"`.")
 	} else {
-		mended := diff(c.Name+"/chart", example.Twin+"/chart")
-		if mended == "" {
-			mended = diff(c.Name+"/base", example.Twin+"/base")
+		fixed := diff(c.Name+"/chart", example.Twin+"/chart")
+		if fixed == "" {
+			fixed = diff(c.Name+"/base", example.Twin+"/base")
 		}
-		paragraphs = append(paragraphs, "Mended, in fixtures/"+example.Twin+":", fenced("diff", mended))
+		paragraphs = append(paragraphs, "Fixed, in fixtures/"+example.Twin+":", fenced("diff", fixed))
 	}
 	var text []string
 	for _, paragraph := range paragraphs {

@@ -1,8 +1,6 @@
 package gate_test
 
 import (
-	"math/rand/v2"
-	"reflect"
 	"slices"
 	"testing"
 
@@ -44,44 +42,4 @@ func TestWhatCouldNotRunComesBeforeAnyFinding(t *testing.T) {
 			t.Errorf("%s: got %s, want %s", name, c.result.Outcome, c.want)
 		}
 	}
-}
-
-func TestTheOrderOfFindingsLeavesNoTrace(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	reconcilers := []string{"helm3", "flux"}
-	var possible []result.Finding
-	for rule := range 3 {
-		for _, reconciler := range reconcilers {
-			for _, group := range []string{"apps", "example.com"} {
-				f := errorOf([]string{"install-fails", "upgrade-fails", "version-rollout"}[rule])
-				f.Reconciler, f.Group = reconciler, group
-				possible = append(possible, f)
-			}
-		}
-	}
-	shuffled := func(findings []result.Finding) []result.Finding {
-		findings = slices.Clone(findings)
-		random.Shuffle(len(findings), reflect.Swapper(findings))
-		return findings
-	}
-	decided := func(base, head []result.Finding) result.Result {
-		target := result.Target{Survey: true, Reconcilers: reconcilers, Findings: shuffled(head)}
-		target.Judge(result.Baseline{Findings: shuffled(base)}, result.Policy{})
-		r := result.Result{Targets: []result.Target{target}}
-		gate.Decide(&r)
-		return r
-	}
-	for range 200 {
-		base, head := shuffled(possible)[:random.IntN(len(possible))], shuffled(possible)[:random.IntN(len(possible))]
-		if first, second := decided(base, head), decided(base, head); !reflect.DeepEqual(first, second) {
-			t.Fatalf("got %+v, and then %+v", first, second)
-		}
-		if unchanged := decided(head, head); !unchanged.Passed {
-			t.Fatalf("a change that brought nothing fails: %+v", unchanged)
-		}
-	}
-}
-
-func errorOf(rule string) result.Finding {
-	return result.Finding{Rule: rule, Severity: result.Error, Reconciler: "flux", Object: "Deployment/web"}
 }

@@ -132,3 +132,17 @@ func Objects(manifests []Manifest) []*unstructured.Unstructured {
 	}
 	return objects
 }
+
+// SetOf returns the manifests' objects by their refs, without copying them.
+func SetOf(manifests []Manifest) Set {
+	set := make(Set, len(manifests))
+	for _, manifest := range manifests {
+		set[manifest.Ref()] = manifest.Unstructured
+	}
+	return set
+}
+
+// Present reports whether a live object exists and is not on its way out.
+func Present(live *unstructured.Unstructured) bool {
+	return live != nil && live.GetDeletionTimestamp() == nil
+}

@@ -12,10 +12,12 @@ import (
 
 // Kinds that more than one package treats specially.
 var (
+	ApplicationKind = schema.GroupKind{Group: "argoproj.io", Kind: "Application"}
 	ClaimKind       = schema.GroupKind{Kind: "PersistentVolumeClaim"}
 	ClusterRoleKind = schema.GroupKind{Group: "rbac.authorization.k8s.io", Kind: "ClusterRole"}
 	ConfigMapKind   = schema.GroupKind{Kind: "ConfigMap"}
 	CRDKind         = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
+	HelmReleaseKind = schema.GroupKind{Group: "helm.toolkit.fluxcd.io", Kind: "HelmRelease"}
 	JobKind         = schema.GroupKind{Group: "batch", Kind: "Job"}
 	NamespaceKind   = schema.GroupKind{Kind: "Namespace"}
 	PodKind         = schema.GroupKind{Kind: "Pod"}
@@ -23,6 +25,19 @@ var (
 	ServiceKind     = schema.GroupKind{Kind: "Service"}
 	StatefulSetKind = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
 )
+
+// DataIn says what is lost with an object of this kind. It is empty for a kind that holds no data.
+func DataIn(kind schema.GroupKind) string {
+	switch kind {
+	case ClaimKind:
+		return "the data on its volume"
+	case NamespaceKind:
+		return "every object in it"
+	case CRDKind:
+		return "every object of its kind"
+	}
+	return ""
+}
 
 // Ref identifies an object, whatever its API version.
 type Ref struct {

@@ -89,6 +89,9 @@ func (f Finding) AboutTrial() bool { return f.Rule == DriftStuck || f.Rule == Dr
 // Identity is the finding's stable id. It leaves out versions, values and lines, which move.
 func (f Finding) Identity() string {
 	parts := []string{f.Rule, f.Reconciler, f.Group, f.Namespace, f.Object, f.Edit, f.Field}
+	if f.Variant != "" {
+		parts = append(parts, f.Variant)
+	}
 	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
 	return hex.EncodeToString(sum[:8])
 }

@@ -50,6 +50,8 @@ const (
 	ClusterDiffers SkipCause = "cluster-differs"
 	// NeedsValues is a chart that renders nothing, or refuses to, with the values that it was given.
 	NeedsValues SkipCause = "needs-values"
+	// ValuesUnknown is a release that does not install without values that cannot be read, as with SOPS.
+	ValuesUnknown SkipCause = "values-unknown"
 	// NothingInstalled is a target that no reconciler installs.
 	NothingInstalled SkipCause = "nothing-installed"
 	// HasOwnFinding is a check that a fault prevents, which is reported under Skip.Rule.

@@ -26,6 +26,17 @@ func (w Waiver) Covers(t Target, f Finding) bool {
 		(glob(w.Object, f.Object) || f.Object != "" && glob(f.Object, w.Object)) && glob(w.Edit, f.Edit) && glob(w.Reconciler, f.Reconciler)
 }
 
+// ObjectWaiver is a waiver that an object carries as an annotation. It does not cover a namesake.
+type ObjectWaiver struct {
+	Waiver
+	Group, Namespace string
+}
+
+// Covers reports whether the waiver applies to a finding of the target.
+func (w ObjectWaiver) Covers(t Target, f Finding) bool {
+	return w.Group == f.Group && w.Namespace == f.Namespace && w.Waiver.Covers(t, f)
+}
+
 // Selects reports whether the waiver is meant for the target, by its name or its chart's.
 func (w Waiver) Selects(t Target) bool { return glob(w.Target, t.Name) || glob(w.Target, t.Chart) }
 

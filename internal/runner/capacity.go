@@ -10,8 +10,8 @@ import (
 	"syscall"
 )
 
-// memoryPerLease covers a control plane and a worker on a large chart.
-const memoryPerLease = 1500 << 20
+// memoryPerCluster covers a control plane and a worker on a large chart.
+const memoryPerCluster = 1500 << 20
 
 var availableMemory = regexp.MustCompile(`MemAvailable:\s+(\d+) kB`)
 
@@ -21,17 +21,17 @@ func Capacity() int {
 	meminfo, _ := os.ReadFile("/proc/meminfo")
 	if match := availableMemory.FindSubmatch(meminfo); match != nil {
 		kilobytes, _ := strconv.Atoi(string(match[1]))
-		clusters = min(clusters, kilobytes<<10/memoryPerLease)
+		clusters = min(clusters, kilobytes<<10/memoryPerCluster)
 	}
 	cgroupLimit, _ := os.ReadFile("/sys/fs/cgroup/memory.max")
 	if limit, err := strconv.Atoi(strings.TrimSpace(string(cgroupLimit))); err == nil {
-		clusters = min(clusters, limit/memoryPerLease)
+		clusters = min(clusters, limit/memoryPerCluster)
 	}
 	return max(clusters, 1)
 }
 
-// diskPerLease covers an embedded cluster's data on a large chart.
-const diskPerLease = 128 << 20
+// diskPerCluster covers an embedded cluster's data on a large chart.
+const diskPerCluster = 128 << 20
 
 // shortOfDisk says so if a folder has less room than this. A server on a full disk only dies, and does not say why.
 func shortOfDisk(dir string, bytes uint64) error {

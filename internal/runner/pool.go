@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/driftgate/driftgate/internal/cluster"
@@ -15,12 +16,12 @@ import (
 )
 
 const (
-	// leaseLimit ends a job that no other limit has, such as a template that loops only with a cluster to look at.
-	leaseLimit = time.Hour
-	// leasesPerCluster keeps memory flat: a disposable cluster's etcd never compacts.
-	leasesPerCluster = 12
-	// cancelledWipe leaves time to write the report within five seconds of a signal.
-	cancelledWipe = 3 * time.Second
+	// jobLimit ends a job that no other limit has, such as a template that loops only with a cluster to look at.
+	jobLimit = time.Hour
+	// jobsPerCluster keeps memory flat: a disposable cluster's etcd never compacts.
+	jobsPerCluster = 12
+	// cancelledCleanup leaves time to write the report within five seconds of a signal.
+	cancelledCleanup = 3 * time.Second
 )
 
 var errNoCluster = errors.New("there was no cluster to run on")
@@ -29,9 +30,17 @@ var errNoCluster = errors.New("there was no cluster to run on")
 type pool struct {
 	Options
 	queue chan *job
+	// pending counts the jobs that have not ended, and healthy the slots that can still take one.
+	pending sync.WaitGroup
+	healthy atomic.Int32
 
 	mu     sync.Mutex
 	errors []string
+}
+
+func (p *pool) submit(j *job) {
+	p.pending.Add(1)
+	p.queue <- j
 }
 
 func (p *pool) fail(err error) {
@@ -42,20 +51,20 @@ func (p *pool) fail(err error) {
 
 // suspectDisk names a likely cause after a cluster has failed.
 func (p *pool) suspectDisk() {
-	if err := shortOfDisk(p.TempDir, diskPerLease); err != nil {
+	if err := shortOfDisk(p.TempDir, diskPerCluster); err != nil {
 		p.fail(err)
 	}
 }
 
-// slot is one cluster, leased to one job after another.
+// slot is one cluster, used by one job after another.
 type slot struct {
 	*pool
 	// started delivers the cluster that is on its way; nil if none is.
 	started chan cluster.Cluster
 	cluster cluster.Cluster
-	leases  int
-	// claims are what the last sandbox left.
-	claims []sandbox.Item
+	jobs    int
+	// items are what the last sandbox left.
+	items  []sandbox.Item
 	broken bool
 }
 
@@ -67,14 +76,21 @@ func (p *pool) serve(ctx context.Context) {
 	s := &slot{pool: p}
 	s.start(startCtx)
 	for j := range p.queue {
+		wasBroken := s.broken
 		j.result, j.err = s.run(startCtx, j)
+		// A slot that breaks leaves its job to the others. The last one stays, to fail what is left.
+		if s.broken && !wasBroken && p.healthy.Add(-1) > 0 {
+			p.queue <- j
+			break
+		}
+		p.pending.Done()
 	}
 	if s.started != nil {
 		callOff()
 		s.cluster = <-s.started
 	}
 	if s.cluster != nil && p.Borrowed {
-		if err := s.wipe(ctx); err != nil {
+		if err := s.cleanUp(ctx); err != nil {
 			p.fail(fmt.Errorf("the cluster was not left as it was found: %w", err))
 		}
 	}
@@ -83,12 +99,13 @@ func (p *pool) serve(ctx context.Context) {
 
 func (s *slot) start(ctx context.Context) {
 	started := make(chan cluster.Cluster, 1)
-	s.started, s.leases = started, 0
+	s.started, s.jobs = started, 0
 	go func() {
 		begun := time.Now()
 		c, err := s.Start(ctx)
 		if err != nil {
-			if c = nil; ctx.Err() == nil {
+			c = nil
+			if ctx.Err() == nil {
 				s.fail(err)
 				s.suspectDisk()
 			}
@@ -104,7 +121,7 @@ func (s *slot) close() {
 			s.fail(fmt.Errorf("the cluster did not end cleanly: %w", err))
 		}
 	}
-	s.cluster, s.claims = nil, nil
+	s.cluster, s.items = nil, nil
 }
 
 func (s *slot) run(ctx context.Context, j *job) (worker.Result, error) {
@@ -121,21 +138,22 @@ func (s *slot) run(ctx context.Context, j *job) (worker.Result, error) {
 	}
 	defer w.Stop()
 	s.progress(label + ": cluster")
-	if s.broken = !s.ready(ctx); s.broken {
+	s.broken = !s.ready(ctx)
+	if s.broken {
 		return worker.Result{}, errNoCluster
 	}
-	request := worker.Request{Job: j.Job, Sandbox: s.leaseOptions()}
+	request := worker.Request{Job: j.Job, Sandbox: s.sandboxOptions()}
 	if bytes.Contains(request.Sandbox.Access.Kubeconfig, []byte(" exec:")) {
 		request.Environment = os.Environ()
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, leaseLimit, fmt.Errorf("it took more than %s", leaseLimit))
+	ctx, cancel := context.WithTimeoutCause(ctx, jobLimit, fmt.Errorf("it took more than %s", jobLimit))
 	defer cancel()
-	found, claims, err := w.Run(ctx, request, func(check string) { s.progress(label + ": " + check) })
-	s.claims, s.leases = claims, s.leases+1
-	if err != nil || found.Faulty {
-		s.leases = leasesPerCluster // Requests of a killed worker may still be under way.
+	found, items, err := w.Run(ctx, request, func(check string) { s.progress(label + ": " + check) })
+	s.items, s.jobs = items, s.jobs+1
+	if err != nil || found.ClusterFailed {
+		s.jobs = jobsPerCluster // Requests of a killed worker may still be under way.
 	}
-	if found.Faulty {
+	if found.ClusterFailed {
 		s.suspectDisk()
 	}
 	for _, phase := range found.Phases {
@@ -144,16 +162,16 @@ func (s *slot) run(ctx context.Context, j *job) (worker.Result, error) {
 	return found, err
 }
 
-// ready makes the slot's cluster clean, by a verified wipe or by replacing it, and reports whether it could.
+// ready makes the slot's cluster clean, by a verified cleanup or by replacing it, and reports whether it could.
 func (s *slot) ready(ctx context.Context) bool {
 	if s.cluster != nil {
 		disposable := s.cluster.Access().Disposable
-		if disposable && s.leases >= leasesPerCluster {
+		if disposable && s.jobs >= jobsPerCluster {
 			s.close()
-		} else if err := s.wipe(ctx); err != nil && disposable {
+		} else if err := s.cleanUp(ctx); err != nil && disposable {
 			s.close()
 		} else if err != nil {
-			s.fail(fmt.Errorf("the cluster could not be wiped for the next target: %w", err))
+			s.fail(fmt.Errorf("the cluster could not be cleaned up for the next target: %w", err))
 			return false
 		}
 	}
@@ -166,25 +184,26 @@ func (s *slot) ready(ctx context.Context) bool {
 	return s.cluster != nil
 }
 
-func (s *slot) wipe(ctx context.Context) error {
-	box, err := sandbox.Open(s.leaseOptions())
+func (s *slot) cleanUp(ctx context.Context) error {
+	box, err := sandbox.Open(s.sandboxOptions())
 	if err != nil {
 		return err
 	}
 	begun := time.Now()
-	if err = box.Cleanup(ctx, s.claims); ctx.Err() != nil && s.Borrowed {
-		hurry, cancel := context.WithTimeout(context.WithoutCancel(ctx), cancelledWipe)
+	err = box.Cleanup(ctx, s.items)
+	if ctx.Err() != nil && s.Borrowed {
+		hurry, cancel := context.WithTimeout(context.WithoutCancel(ctx), cancelledCleanup)
 		defer cancel()
-		err = box.StartCleanup(hurry, s.claims)
+		err = box.StartCleanup(hurry, s.items)
 	}
 	if err == nil {
-		s.claims = nil
+		s.items = nil
 	}
-	s.logf("cluster: wipe %.2f s", time.Since(begun).Seconds())
+	s.logf("cluster: cleanup %.2f s", time.Since(begun).Seconds())
 	return err
 }
 
-func (s *slot) leaseOptions() sandbox.Options {
+func (s *slot) sandboxOptions() sandbox.Options {
 	return sandbox.Options{Access: s.cluster.Access(), Pods: s.Pods, KubeVersion: s.Config.KubeVersion, APIVersions: s.Config.APIVersions}
 }
 

@@ -9,11 +9,10 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/driftgate/driftgate/checks"
 	"github.com/driftgate/driftgate/internal/cluster"
 	"github.com/driftgate/driftgate/internal/config"
 	"github.com/driftgate/driftgate/internal/edit"
-	"github.com/driftgate/driftgate/internal/lab"
+	"github.com/driftgate/driftgate/internal/gate"
 	"github.com/driftgate/driftgate/internal/reconcile/spec"
 	"github.com/driftgate/driftgate/internal/result"
 	"github.com/driftgate/driftgate/internal/unit"
@@ -34,6 +33,8 @@ type Options struct {
 	HasBase bool
 	// Partial says that these are only some of the repository's targets, so a waiver may be for another.
 	Partial bool
+	// Skipped are the units that discovery found, and could not make plans of.
+	Skipped []gate.SkippedUnit
 	// ReplayFlags are those that a finding needs, besides its target's, to show again.
 	ReplayFlags []string
 
@@ -41,7 +42,7 @@ type Options struct {
 	Pods  cluster.Pods
 	// Clusters is how many may run at once.
 	Clusters int
-	// Borrowed says that the cluster outlives the run, so the last lease must be wiped too.
+	// Borrowed says that the cluster outlives the run, so the last sandbox must be cleaned up too.
 	Borrowed bool
 
 	TempDir string
@@ -52,16 +53,16 @@ type Options struct {
 
 // entry is one target on its way through a run.
 type entry struct {
-	name    string
-	target  unit.Target
-	loadErr error
-	specs   []spec.Spec
-	survey  bool
-	jobs    []*job
+	name           string
+	target         unit.Target
+	loadErr        error
+	specs          []spec.Spec
+	allReconcilers bool
+	jobs           []*job
 }
 
 type job struct {
-	lab.Job
+	worker.Job
 	result worker.Result
 	err    error
 }
@@ -73,36 +74,32 @@ func Run(ctx context.Context, plans []unit.Plan, o Options) (result.Result, erro
 	defer cancel()
 	p := &pool{Options: o, queue: make(chan *job)}
 	var slots sync.WaitGroup
-	if len(plans) > 0 && o.needsCluster() {
+	if len(plans) > 0 && o.policy().NeedsCluster() {
 		for range min(o.Clusters, len(plans)*cmp.Or(len(o.Reconcilers), len(o.Config.Reconcilers), len(spec.Defaults))) {
+			p.healthy.Add(1)
 			slots.Go(func() { p.serve(poolCtx) })
 		}
 	}
-	entries, err := o.feed(ctx, plans, p.queue)
+	entries, err := o.feed(ctx, plans, p)
 	if err != nil {
 		cancel()
 	}
+	p.pending.Wait()
 	close(p.queue)
 	slots.Wait()
 	if err != nil {
 		return result.Result{}, err
 	}
-	r := o.gather(entries)
-	r.Errors = p.errors
+	r := o.judge(entries)
+	r.Errors = append(r.Errors, p.errors...)
 	if ctx.Err() != nil {
 		r.Errors = append(r.Errors, "The run was cut short: "+context.Cause(ctx).Error()+".")
 	}
 	return r, nil
 }
 
-func (o Options) needsCluster() bool {
-	return slices.ContainsFunc(checks.All, func(check checks.Check) bool {
-		return check.Run != nil && o.asked().Wants(check.Name) && (o.HasBase || !check.NeedsBase)
-	})
-}
-
 // feed loads each plan while the jobs of those before it run.
-func (o Options) feed(ctx context.Context, plans []unit.Plan, queue chan<- *job) ([]*entry, error) {
+func (o Options) feed(ctx context.Context, plans []unit.Plan, p *pool) ([]*entry, error) {
 	var entries []*entry
 	for _, plan := range plans {
 		e := &entry{name: plan.Name, loadErr: context.Cause(ctx)}
@@ -113,18 +110,23 @@ func (o Options) feed(ctx context.Context, plans []unit.Plan, queue chan<- *job)
 		if e.loadErr == nil {
 			e.specs, e.loadErr = o.specsFor(e.target)
 		}
-		if e.loadErr == nil && o.needsCluster() {
+		if e.target.Bump == unit.BumpAdvised && !slices.ContainsFunc(e.specs, goesByVersion) {
+			e.target.Bump = unit.BumpNeedless
+		}
+		if e.loadErr == nil && o.policy().NeedsCluster() {
 			e.loadErr = o.planJobs(e)
 		}
 		if e.loadErr != nil && len(plans) == 1 && !errors.Is(e.loadErr, unit.ErrUnavailable) && ctx.Err() == nil {
 			return nil, e.loadErr
 		}
 		for _, j := range e.jobs {
-			queue <- j
+			p.submit(j)
 		}
 	}
 	return entries, nil
 }
+
+func goesByVersion(s spec.Spec) bool { return !s.Source.TracksRevisions() }
 
 // specsFor returns the reconcilers to check a target under, each once.
 func (o Options) specsFor(t unit.Target) ([]spec.Spec, error) {
@@ -148,9 +150,8 @@ func (o Options) specsFor(t unit.Target) ([]spec.Spec, error) {
 }
 
 func (o Options) planJobs(e *entry) error {
-	e.survey = len(o.Config.Reconcilers)+len(e.target.Reconcilers)+len(o.Reconcilers) == 0
+	e.allReconcilers = len(o.Config.Reconcilers)+len(e.target.Reconcilers)+len(o.Reconcilers) == 0
 	t := e.target
-	t.ReplayArgs = slices.Concat(t.ReplayArgs, o.ReplayFlags)
 	t.Release = o.withIgnoreRules(t.Release)
 	var baseSpec *spec.Spec
 	if t.Base != nil {
@@ -164,18 +165,15 @@ func (o Options) planJobs(e *entry) error {
 		}
 	}
 	for _, s := range e.specs {
-		j := &job{Job: o.asked()}
-		if j.Target, j.Spec = t, s; s.Text == t.Release.Reconciler {
+		j := &job{Job: worker.Job{
+			Target: t, Spec: s, InstalledBy: o.InstalledBy, Checks: o.policy().ChecksFor(t), Edits: o.Edits, ExtraEdits: o.Config.Edits,
+		}}
+		if s.Text == t.Release.Reconciler {
 			j.BaseSpec = baseSpec
 		}
 		e.jobs = append(e.jobs, j)
 	}
 	return nil
-}
-
-// asked is what all jobs have in common.
-func (o Options) asked() lab.Job {
-	return lab.Job{InstalledBy: o.InstalledBy, Named: o.Config.Checks, NamedByFlag: o.ChecksByFlag, Edits: o.Edits, ExtraEdits: o.Config.Edits}
 }
 
 // withIgnoreRules gives a release the config's ignore rules, unless a HelmRelease or an Application says what its own are.

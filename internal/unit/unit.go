@@ -2,8 +2,10 @@
 package unit
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"reflect"
 
 	"github.com/driftgate/driftgate/internal/result"
 )
@@ -121,4 +123,14 @@ type Prerequisite struct {
 	// Manifest is YAML documents: CRDs or any other objects.
 	Manifest string
 	Release  *Release
+}
+
+// Equal reports whether two prerequisites install the same, wherever they were read from.
+func (p Prerequisite) Equal(other Prerequisite) bool {
+	if p.Release == nil || other.Release == nil {
+		return p.Release == other.Release && p.Manifest == other.Manifest
+	}
+	a, b := *p.Release, *other.Release
+	return a.Name == b.Name && a.Namespace == b.Namespace && a.Chart.Version == b.Chart.Version && a.Chart.Digest == b.Chart.Digest &&
+		bytes.Equal(a.Values, b.Values) && reflect.DeepEqual(a.Set, b.Set)
 }

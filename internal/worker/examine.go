@@ -4,122 +4,123 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/driftgate/driftgate/checks"
-	"github.com/driftgate/driftgate/internal/lab"
-	"github.com/driftgate/driftgate/internal/reconcile"
-	"github.com/driftgate/driftgate/internal/reconcile/spec"
-	"github.com/driftgate/driftgate/internal/reconcile/tools"
-	"github.com/driftgate/driftgate/internal/result"
+	"github.com/driftgate/driftgate/internal/experiment"
+	"github.com/driftgate/driftgate/internal/gate"
 	"github.com/driftgate/driftgate/internal/sandbox"
 	"github.com/driftgate/driftgate/internal/source/render"
-	"github.com/driftgate/driftgate/internal/source/sensitive"
+	"github.com/driftgate/driftgate/internal/unit"
 )
 
-// examination runs the checks on a release, and then on its base to tell old findings from new.
+// examination is one job in one sandbox.
 type examination struct {
-	Result
+	Job
+	site   experiment.Site
 	parent *parent
+	// prerequisites are those that the sandbox has now.
+	prerequisites []unit.Prerequisite
+	phases        []Phase
 }
 
 func examine(ctx context.Context, request Request, p *parent) Result {
-	e := &examination{parent: p}
-	head := &lab.Session{Job: request.Job}
-	if err := e.run(ctx, head, request.Sandbox); err != nil {
-		reason := err.Error()
-		if head.Sandbox != nil {
-			reason, e.Faulty = head.Sandbox.Shorten(reason), head.Sandbox.ClusterErr() != nil
-		}
-		head.Skip(result.NotChecked{Blocking: true, Reason: reason})
+	box, err := sandbox.Open(request.Sandbox)
+	if err != nil {
+		return Result{Comparisons: []gate.Comparison{request.Job.NotRun(err)}}
 	}
-	e.Head = head.Finish()
-	return e.Result
-}
-
-func (e *examination) run(ctx context.Context, head *lab.Session, options sandbox.Options) (err error) {
-	if head.Sandbox, err = sandbox.Open(options); err != nil {
-		return err
-	}
-	head.NewReconciler = func(s spec.Spec) (reconcile.Reconciler, error) { return tools.New(head.Sandbox, s) }
-	head.Render = limitedRender(head.Sandbox, e.parent)
-	if e.ServerVersion, err = head.Sandbox.ServerVersion(); err != nil {
-		return err
-	}
-	if head.Release, err = render.Load(head.Target.Release); err != nil {
-		return err
-	}
-	if head.Target.Base != nil {
-		if head.Base, err = render.Load(*head.Target.Base); err != nil {
-			return fmt.Errorf("the base: %w", err)
-		}
-	}
-	sensitive.Learn(&head.Sandbox.Secrets, head.Release, head.Base)
-	base := *head
-	if err := head.InstallPrerequisites(ctx); err != nil {
-		return err
-	}
-	err = e.runChecks(ctx, head, "")
-	if head.Base == nil {
-		return err
-	}
-	if err == nil && (len(head.Findings) > 0 || head.Installed) {
-		err = e.runBase(ctx, &base, head)
+	e := &examination{Job: request.Job, parent: p, site: newSite(box, p)}
+	var found Result
+	found.ServerVersion, err = box.ServerVersion()
+	if err == nil {
+		found.Comparisons, err = e.run(ctx)
 	}
 	if err != nil {
-		head.Findings = nil // Without the base's, they would all be blamed on the change.
+		failure := e.NotRun(err)
+		failure.Head.Skips[0].Reason = box.Shorten(err.Error())
+		found.Comparisons = append(found.Comparisons, failure)
 	}
-	return err
+	found.Phases, found.ClusterFailed = e.phases, box.ClusterErr() != nil
+	return found
 }
 
-// runBase finds which of the head's faults the base has too.
-func (e *examination) runBase(ctx context.Context, base, head *lab.Session) error {
-	base.Release, base.Base, base.Compared = head.Base, nil, &head.Report
-	if head.BaseSpec != nil {
-		base.Spec = *head.BaseSpec
-		base.Spec.Text = head.Spec.Text // Findings are matched by it.
+// run returns the comparisons that it got to, even with an error.
+func (e *examination) run(ctx context.Context) ([]gate.Comparison, error) {
+	head, base, err := e.load()
+	if err != nil {
+		return nil, err
 	}
-	if err := e.runChecks(ctx, base, "base "); err != nil {
+	renderedFor, err := e.site.FitKubeVersion(head)
+	if err != nil {
+		return nil, err
+	}
+	if err := e.usePrerequisites(ctx, e.Target.Prerequisites); err != nil {
+		return nil, err
+	}
+	plain, kept, err := e.pairs(ctx, head, base)
+	if err != nil {
+		return nil, err
+	}
+	comparison, err := e.compare(ctx, plain)
+	if renderedFor != "" {
+		comparison.Head.Notes = append(comparison.Head.Notes,
+			"The chart's kubeVersion excludes the test cluster's, so its templates saw Kubernetes "+renderedFor+"; --kube-version names yours.")
+	}
+	if err != nil || kept == nil || !comparison.Head.Installed {
+		return []gate.Comparison{comparison}, err
+	}
+	upgrade, err := e.compare(ctx, *kept)
+	return []gate.Comparison{comparison, upgrade}, err
+}
+
+// load reads both charts, and learns their secrets before anything can quote one. The base is nil if there is none.
+func (e *examination) load() (head, base *render.Release, err error) {
+	head, err = render.Load(e.Target.Release)
+	if err != nil {
+		return nil, nil, err
+	}
+	e.site.LearnSecrets(head)
+	if e.Target.Base == nil {
+		return head, nil, nil
+	}
+	base, err = render.Load(*e.Target.Base)
+	if err != nil {
+		return nil, nil, fmt.Errorf("the base: %w", err)
+	}
+	e.site.LearnSecrets(base)
+	return head, base, nil
+}
+
+// pairs returns the head and the base with their own values. A chart's ci file stands for users who keep their
+// values when they upgrade, so if the base's differ, the upgrade gets a second pair that has those on both sides.
+func (e *examination) pairs(ctx context.Context, head, base *render.Release) (plain pair, kept *pair, err error) {
+	plain = pair{head: head, checks: e.Checks, keptValues: e.Target.UpgradeOnly && e.Target.ExampleValues}
+	if base == nil {
+		return plain, nil, nil
+	}
+	plain.base = e.site.FitValues(ctx, base)
+	if !e.Target.ExampleValues || e.Target.UpgradeOnly || !slices.Contains(e.Checks, checks.Upgrade) {
+		return plain, nil, nil
+	}
+	had, err := experiment.WithoutNewOptions(base, head)
+	if err != nil {
+		return plain, nil, err
+	}
+	had = e.site.FitValues(ctx, had)
+	if same, err := had.HasValuesOf(head); same || err != nil {
+		return plain, nil, err
+	}
+	plain.upgradedApart = true
+	return plain, &pair{head: head.WithValuesOf(had), base: had, checks: []string{checks.Upgrade}, keptValues: true}, nil
+}
+
+// usePrerequisites gives the sandbox these, in place of others.
+func (e *examination) usePrerequisites(ctx context.Context, wanted []unit.Prerequisite) error {
+	if slices.EqualFunc(wanted, e.prerequisites, unit.Prerequisite.Equal) {
+		return nil
+	}
+	if err := e.site.Sandbox.Clear(ctx); err != nil {
 		return err
 	}
-	e.Base = base.Finish()
-	if head.BaseSpec != nil {
-		e.Base.Trials = nil // A verdict that other settings make worse is no regression of the chart.
-	}
-	if !head.Installed {
-		// What the head never got to is not fixed.
-		e.Base.Findings = slices.DeleteFunc(e.Base.Findings, func(f result.Finding) bool { return f.Rule != result.InstallFails })
-	}
-	return nil
-}
-
-func (e *examination) runChecks(ctx context.Context, s *lab.Session, label string) error {
-	for i, check := range checks.All {
-		wanted := s.Wants(check.Name) && (s.Compared == nil || slices.Contains(s.Compared.Checks, check.Name))
-		switch {
-		case i > 0 && (!wanted || check.Run == nil || check.NeedsBase && s.Base == nil):
-			continue
-		case i > 0 && !s.Installed:
-			if len(s.Findings) > 0 {
-				s.Skip(result.NotChecked{Check: check.Name, Reason: "the chart does not install"})
-			}
-			continue
-		}
-		e.parent.send(reply{Progress: label + check.Name})
-		started, findings, trials := time.Now(), len(s.Findings), len(s.Trials)
-		err := check.Run(ctx, s)
-		e.Phases = append(e.Phases, Phase{label + check.Name, time.Since(started).Seconds()})
-		if fault := s.Sandbox.ClusterErr(); fault != nil {
-			err = fault
-		}
-		if err != nil {
-			// What a check saw of a failing cluster is no verdict.
-			s.Findings, s.Trials = s.Findings[:findings], s.Trials[:trials]
-			return fmt.Errorf("the %s%s check could not finish: %w", label, check.Name, err)
-		}
-		if wanted {
-			s.Checks = append(s.Checks, check.Name)
-		}
-	}
-	return nil
+	e.prerequisites, e.site.HasPrerequisites = wanted, len(wanted) > 0
+	return e.site.InstallPrerequisites(ctx, wanted, e.Target.Release.Namespace)
 }

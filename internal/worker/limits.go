@@ -7,8 +7,10 @@ import (
 	"runtime/metrics"
 	"time"
 
+	"github.com/driftgate/driftgate/internal/experiment"
 	"github.com/driftgate/driftgate/internal/sandbox"
 	"github.com/driftgate/driftgate/internal/source/render"
+	"github.com/driftgate/driftgate/internal/source/sensitive"
 )
 
 // A chart is untrusted. These are several times what the largest public charts need.
@@ -32,15 +34,28 @@ func limitMemory(p *parent) {
 	}()
 }
 
+// limitTime ends the process unless the timer is stopped in time. A template cannot be cancelled.
+func limitTime(p *parent) *time.Timer {
+	return time.AfterFunc(renderLimit, func() {
+		p.giveUp(fmt.Sprintf("the chart does not render within %s: look for a template that loops without end", renderLimit))
+	})
+}
+
+// newSite is a sandbox in which whatever runs a chart's templates is under the limits.
+func newSite(box *sandbox.Sandbox, p *parent) experiment.Site {
+	return experiment.Site{Sandbox: box, Render: limitedRender(box, p), LearnSecrets: func(release *render.Release) {
+		defer limitTime(p).Stop()
+		sensitive.Learn(&box.Secrets, release)
+	}}
+}
+
 // limitedRender is render.Offline, which every chart passes through before a reconciler gets it.
 func limitedRender(box *sandbox.Sandbox, p *parent) func(context.Context, render.Input) (render.Output, error) {
 	return func(ctx context.Context, in render.Input) (render.Output, error) {
 		if _, _, err := box.Capabilities(); err != nil {
 			return render.Output{}, err // A slow cluster is not the chart's doing.
 		}
-		defer time.AfterFunc(renderLimit, func() {
-			p.giveUp(fmt.Sprintf("the chart does not render within %s: look for a template that loops without end", renderLimit))
-		}).Stop()
+		defer limitTime(p).Stop()
 		output, err := render.Offline(ctx, box, in)
 		if count := len(output.All()); count > objectLimit {
 			p.giveUp(fmt.Sprintf("the chart renders %d objects, and the limit is %d: split it", count, objectLimit))

@@ -3,6 +3,7 @@ package worker
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"log/slog"
 	"os"
 	"sync"
@@ -20,14 +21,14 @@ import (
 type parent struct {
 	mu      sync.Mutex
 	replies *json.Encoder
-	claims  []sandbox.Item
+	items   []sandbox.Item
 }
 
 func (p *parent) send(message reply) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if message.Claim != nil {
-		p.claims = append(p.claims, *message.Claim)
+	if message.Item != nil {
+		p.items = append(p.items, *message.Item)
 	}
 	_ = p.replies.Encode(message) // If the parent is gone, Main is about to return.
 }
@@ -50,26 +51,26 @@ func Main() int {
 
 	var request Request
 	if err := json.NewDecoder(os.Stdin).Decode(&request); err != nil {
-		return 1
+		return child.Fatal(fmt.Errorf("the request cannot be read: %w", err))
 	}
 	child.Inherit(request.Environment)
-	request.Sandbox.OnTrack = func(claim sandbox.Item) { p.send(reply{Claim: &claim}) }
+	request.Sandbox.OnTrack = func(item sandbox.Item) { p.send(reply{Item: &item}) }
 	go func() {
 		found := examine(context.Background(), request, p)
 		p.send(reply{Result: &found})
 	}()
 	child.AwaitParent()
-	abandon(request.Sandbox, p)
+	cleanUp(request.Sandbox, p)
 	return 0
 }
 
-// abandon does the wipe of a parent that was killed. Holding the lock stops the job from making anything more.
-func abandon(options sandbox.Options, p *parent) {
+// cleanUp does the cleanup for a parent that was killed. Holding the lock stops the job from making anything more.
+func cleanUp(options sandbox.Options, p *parent) {
 	p.mu.Lock()
 	options.OnTrack = nil
 	if box, err := sandbox.Open(options); err == nil && !options.Access.Disposable {
 		ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 		defer cancel()
-		_ = box.StartCleanup(ctx, p.claims) // There is nobody left to tell.
+		_ = box.StartCleanup(ctx, p.items) // There is nobody left to tell.
 	}
 }

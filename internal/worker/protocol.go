@@ -8,13 +8,13 @@ import (
 	"fmt"
 
 	"github.com/driftgate/driftgate/internal/child"
-	"github.com/driftgate/driftgate/internal/lab"
+	"github.com/driftgate/driftgate/internal/gate"
 	"github.com/driftgate/driftgate/internal/sandbox"
 )
 
 // Request is what a worker is sent.
 type Request struct {
-	Job     lab.Job
+	Job     Job
 	Sandbox sandbox.Options
 	// Environment is empty unless the kubeconfig runs a credential program, which needs it.
 	Environment []string
@@ -22,10 +22,10 @@ type Request struct {
 
 // Result is what a worker found, in the release and in its base.
 type Result struct {
-	Head, Base    lab.Report
+	Comparisons   []gate.Comparison
 	ServerVersion string
-	// Faulty says that the cluster failed, and should not be used again.
-	Faulty bool
+	// ClusterFailed says that the cluster failed, and should not be used again.
+	ClusterFailed bool
 	// Phases are the times that the checks took.
 	Phases []Phase
 }
@@ -38,7 +38,7 @@ type Phase struct {
 
 // reply is one message from a worker. It has one field set.
 type reply struct {
-	Claim    *sandbox.Item `json:",omitempty"`
+	Item     *sandbox.Item `json:",omitempty"`
 	Progress string        `json:",omitempty"`
 	Result   *Result       `json:",omitempty"`
 	// Limit is the limit that the chart broke.
@@ -57,25 +57,25 @@ func Start(dir string) (*Worker, error) {
 // Stop ends the process.
 func (w *Worker) Stop() { w.process.Stop() }
 
-// Run has the worker do its one job. It returns what was claimed in the cluster even if the job did not finish.
+// Run has the worker do its one job. It returns what was made in the cluster even if the job did not finish.
 func (w *Worker) Run(ctx context.Context, request Request, progress func(string)) (Result, []sandbox.Item, error) {
 	defer w.Stop()
 	defer context.AfterFunc(ctx, w.process.Kill)()
 	_ = w.process.Send(request) // If it has died, Receive says how.
-	var claims []sandbox.Item
+	var items []sandbox.Item
 	for {
 		var message reply
 		switch err := w.process.Receive(&message); {
 		case err != nil && ctx.Err() != nil:
-			return Result{}, claims, context.Cause(ctx)
+			return Result{}, items, context.Cause(ctx)
 		case err != nil:
-			return Result{}, claims, fmt.Errorf("the worker failed: %w", err)
-		case message.Claim != nil:
-			claims = append(claims, *message.Claim)
+			return Result{}, items, fmt.Errorf("the worker failed: %w", err)
+		case message.Item != nil:
+			items = append(items, *message.Item)
 		case message.Result != nil:
-			return *message.Result, claims, nil
+			return *message.Result, items, nil
 		case message.Limit != "":
-			return Result{}, claims, errors.New(message.Limit)
+			return Result{}, items, errors.New(message.Limit)
 		default:
 			progress(message.Progress)
 		}

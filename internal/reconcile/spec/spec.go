@@ -58,6 +58,17 @@ func (s Spec) Compares() bool { return s.Name == ArgoCD || s.Name == Flux && s.M
 // MayTrackRevisions reports whether the chart's version may or may not get a suffix: under Flux, with no source named.
 func (s Spec) MayTrackRevisions() bool { return s.Name == Flux && s.Source == "" }
 
+// CRDSetting names the setting under which the tool upgrades a chart's crds/. Helm has none.
+func (s Spec) CRDSetting() string {
+	switch s.Name {
+	case Flux:
+		return "spec.upgrade.crds: CreateReplace in the HelmRelease"
+	case ArgoCD:
+		return "helm.skipCrds: false in the Application's source"
+	}
+	return ""
+}
+
 // ClientSideOnly returns the same tool with client-side apply, for install and upgrade alike. Text stays as typed.
 func (s Spec) ClientSideOnly() Spec {
 	s.ClientSide, s.ForceConflicts, s.Replace = true, false, false

@@ -12,6 +12,7 @@ import (
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	"helm.sh/helm/v4/pkg/strvals"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/driftgate/driftgate/internal/object"
 	"github.com/driftgate/driftgate/internal/unit"
@@ -23,6 +24,8 @@ type Release struct {
 	Files []*archive.BufferedFile
 	// loaded is never given to Helm, which changes the charts that it renders.
 	loaded *chartv2.Chart
+	// dropped are the paths of values that it goes without.
+	dropped [][]string
 }
 
 // Load reads the release's chart.
@@ -87,6 +90,9 @@ func (in Input) Values() (map[string]any, error) {
 				return nil, fmt.Errorf("values: %w", err)
 			}
 		}
+	}
+	for _, path := range in.dropped {
+		unstructured.RemoveNestedField(values, path...)
 	}
 	for _, value := range in.Overlay {
 		value.setIn(values)

@@ -1,0 +1,63 @@
+package checks
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/driftgate/driftgate/internal/record"
+	"github.com/driftgate/driftgate/internal/result"
+)
+
+var installFails = rule{applies: hasInstall, find: findInstallFailures, Rule: Rule{
+	Name: result.InstallFails, Severity: result.Error, Blocks: true,
+	Title: "The chart does not render, or the reconciler cannot install it",
+	Why:   "Nobody who uses this reconciler can install the chart.",
+	Mend:  changeWhatIsNamed,
+	More: "Server-side apply (Helm 4, Flux, and Argo CD with ServerSideApply=true) refuses unknown fields and repeated list keys, " +
+		"which Helm 3 lets through. A chart that needs values and was given none is not a finding: the run exits 3.",
+}}
+
+func findInstallFailures(run *record.Run) []finding {
+	failure := run.Install.Failure
+	if lacksValues(run) != nil {
+		return nil
+	}
+	var findings []finding
+	for _, ref := range failure.Refs() {
+		f := failed(ref, failure, "The install fails.")
+		f.fix = fixFor(f.detail, "")
+		findings = append(findings, f)
+	}
+	return findings
+}
+
+// notInstalled says why a check has no release to work on.
+func notInstalled(run *record.Run, check string) []result.Skip {
+	if skip := lacksValues(run); skip != nil {
+		return []result.Skip{*skip}
+	}
+	if check == Install {
+		return nil
+	}
+	return []result.Skip{{Cause: result.HasOwnFinding, Rule: result.InstallFails, Check: check, Reason: "the chart does not install"}}
+}
+
+// demandsValues matches the errors of required, fail and a values schema.
+var demandsValues = regexp.MustCompile(`execution error at \(|values don't meet the specifications`)
+
+const giveValues = "pass some with --values, or add ci/*-values.yaml to the chart"
+
+// lacksValues returns a skip if the release was not installed for want of values, which is no fault of the chart.
+func lacksValues(run *record.Run) *result.Skip {
+	failure := run.Install.Failure
+	switch {
+	case run.Installed():
+	case failure == nil:
+		return &result.Skip{Cause: result.NeedsValues, Reason: "the chart renders no objects with these values: " + giveValues}
+	case run.ValuesUnknown && !strings.Contains(failure.Text, "parse error at ("):
+		return &result.Skip{Cause: result.ValuesUnknown, Reason: "the chart does not install without the values that cannot be read: " + failure.Summary()}
+	case !run.HasValues && demandsValues.MatchString(failure.Text):
+		return &result.Skip{Cause: result.NeedsValues, Reason: "the chart needs values and was given none: " + giveValues + " (" + failure.Reason(run.Ref()) + ")"}
+	}
+	return nil
+}

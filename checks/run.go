@@ -1,0 +1,31 @@
+package checks
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/driftgate/driftgate/internal/record"
+)
+
+// Perform runs the experiments of these checks, and adds their records to the run. It calls begin before each check,
+// and what that returns after it. With an error, the run has the records of the checks before the one that failed.
+func Perform(ctx context.Context, e Experiments, run *record.Run, asked []string, begin func(check string) (end func() error)) error {
+	for _, check := range All {
+		canRun := run.Installed() || check.Name == Upgrade && run.KeptValues
+		if check.Name != Install && (check.Run == nil || !slices.Contains(asked, check.Name) || !canRun) {
+			continue
+		}
+		// What a check saw of a failing cluster is no verdict, so it writes to a copy.
+		attempt := *run
+		end := begin(check.Name)
+		err := check.Run(ctx, e, &attempt)
+		err = cmp.Or(end(), err)
+		if err != nil {
+			return fmt.Errorf("the %s check could not finish: %w", check.Name, err)
+		}
+		*run = attempt
+	}
+	return nil
+}

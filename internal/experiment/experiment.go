@@ -1,0 +1,84 @@
+// Package experiment drives a reconciler through install, edits, upgrades and removal, and returns records of what it saw.
+//
+// It judges nothing. What the chart does wrong is in the record; an error means that nothing can be said.
+package experiment
+
+import (
+	"context"
+	"strings"
+
+	"github.com/driftgate/driftgate/internal/edit"
+	"github.com/driftgate/driftgate/internal/object"
+	"github.com/driftgate/driftgate/internal/reconcile/spec"
+	"github.com/driftgate/driftgate/internal/record"
+	"github.com/driftgate/driftgate/internal/sandbox"
+	"github.com/driftgate/driftgate/internal/source/render"
+	"github.com/driftgate/driftgate/internal/trial"
+)
+
+// Site is where experiments run.
+type Site struct {
+	Sandbox *sandbox.Sandbox
+	// Render is render.Offline under the worker's limits. Every chart passes through it before a reconciler gets it.
+	Render func(context.Context, render.Input) (render.Output, error)
+	// LearnSecrets has the sandbox mask a release's secret values. It comes before anything that could quote one.
+	LearnSecrets func(*render.Release)
+	// HasPrerequisites says that something was installed beforehand, whose namespaces must stay.
+	HasPrerequisites bool
+}
+
+// Revision is one version of a release, with the reconciler that installs it.
+type Revision struct {
+	*render.Release
+	Under  spec.Spec
+	IsBase bool
+}
+
+// What Flux adds to a chart's version, for a source that tracks revisions.
+const (
+	baseSuffix = "+0123456789ab"
+	headSuffix = "+a1b2c3d4e5f6"
+)
+
+// input is the revision's plain render.
+func (r Revision) input() render.Input {
+	in := render.Input{Release: r.Release}
+	if r.Under.Source.TracksRevisions() {
+		version, _, _ := strings.Cut(r.Chart.Version, "+")
+		in.Version = version + headSuffix
+		if r.IsBase {
+			in.Version = version + baseSuffix
+		}
+	}
+	return in
+}
+
+// Describe returns the revision as records name it.
+func (r Revision) Describe() record.Revision {
+	return record.Revision{
+		Chart: r.Chart.Name, Version: r.Chart.Version, AppVersion: r.AppVersion(),
+		HasValues: r.HasValues(), ValuesUnknown: r.ValuesUnknown,
+	}
+}
+
+// Series is the experiments on one revision. They share one installed release, so Install comes first
+// and Drift before the rest. No record depends on which of the others ran.
+type Series struct {
+	Site
+	Revision Revision
+	// From is the base, under the reconciler that installs it before the upgrade; nil if there is none.
+	From *Revision
+	// Handover says that the user named that reconciler.
+	Handover bool
+	// Edits replace the catalogue, and ExtraEdits join it.
+	Edits, ExtraEdits []edit.Edit
+	// OnlyTrials, if set, selects the trials of a base, in which no remedy is tried either.
+	OnlyTrials func(ref object.Ref, edit string) bool
+
+	release  *release
+	fresh    record.State
+	subjects []*trial.Subject
+	repeat   *record.Repeat
+	// rolledOut says that the release has had upgrades beyond those of repeat.
+	rolledOut bool
+}

@@ -1,0 +1,133 @@
+package experiment
+
+import (
+	"context"
+
+	"github.com/driftgate/driftgate/internal/object"
+	"github.com/driftgate/driftgate/internal/reconcile"
+	"github.com/driftgate/driftgate/internal/reconcile/tools"
+	"github.com/driftgate/driftgate/internal/record"
+)
+
+// Upgrade installs the base, and upgrades it to the revision. It is nil if there is no base.
+func (s *Series) Upgrade(ctx context.Context) (*record.Upgrade, error) {
+	if s.From == nil {
+		return nil, nil
+	}
+	upgrade, upgraded, err := s.upgradeFrom(ctx, *s.From, s.Revision)
+	switch {
+	case err != nil || !upgrade.Attempted():
+	case upgrade.Failure != nil && !s.Handover:
+		err = s.examineFailure(ctx, upgrade, upgraded)
+	case upgrade.Failure == nil && s.repeat != nil && len(upgrade.Divergence(s.fresh, s.repeat.Unstable())) > 0:
+		var again *release
+		again, err = s.installAgain(ctx)
+		if err == nil {
+			upgrade.SecondInstall = &again.state
+		}
+	}
+	return upgrade, err
+}
+
+func (s *Series) upgradeFrom(ctx context.Context, from, to Revision) (*record.Upgrade, *release, error) {
+	upgrade := &record.Upgrade{From: from.Describe()}
+	if s.Handover {
+		upgrade.InstalledBy = from.Under.Text
+	}
+	r, failure, err := s.install(ctx, from)
+	if failure != nil || err != nil {
+		upgrade.BaseFailure = failure
+		return upgrade, nil, err
+	}
+	upgrade.Grown, err = r.expandClaims(ctx, s.fresh)
+	if err != nil {
+		return nil, nil, err
+	}
+	data, err := r.data(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	upgrade.Step, err = r.upgradeTo(ctx, to)
+	if err != nil {
+		return nil, nil, err
+	}
+	upgrade.Kept, err = r.addDropped(ctx, upgrade.Step)
+	if err != nil {
+		return nil, nil, err
+	}
+	upgrade.Deleted, err = r.deleted(ctx, data)
+	return upgrade, r, err
+}
+
+// upgradeTo upgrades to another revision, whose reconciler takes over if it is another.
+func (r *release) upgradeTo(ctx context.Context, to Revision) (record.Step, error) {
+	if to.Under.Text != r.revision.Under.Text {
+		next, err := tools.New(r.Sandbox, to.Under)
+		if err != nil {
+			return record.Step{}, err
+		}
+		if successor, inherits := next.(reconcile.Successor); inherits {
+			successor.Inherit(r.reconciler)
+		}
+		r.reconciler = next
+	}
+	in := to.input()
+	in.Later = true
+	offline, err := r.prepare(ctx, r.reconciler, in, beforeUpgrade)
+	if err != nil {
+		return record.Step{}, err
+	}
+	r.revision, r.offline = to, offline
+	return r.upgrade(ctx, in)
+}
+
+// addDropped adds to a step's live objects those that are no longer rendered and still exist.
+// It returns those of them that the reconciler leaves on purpose.
+func (r *release) addDropped(ctx context.Context, step record.Step) (kept []object.Ref, err error) {
+	for _, manifest := range step.Before.Manifests {
+		if step.After.Rendered[manifest.Ref()] != nil {
+			continue
+		}
+		live, err := r.Sandbox.Get(ctx, manifest.Unstructured)
+		if err != nil {
+			return nil, err
+		}
+		if !object.Present(live) {
+			continue
+		}
+		step.After.Live[manifest.Ref()] = live
+		if r.reconciler.Keeps(live) {
+			kept = append(kept, manifest.Ref())
+		}
+	}
+	return kept, nil
+}
+
+// examineFailure rolls back an upgrade that was left half applied, and tries it again with client-side apply.
+func (s *Series) examineFailure(ctx context.Context, upgrade *record.Upgrade, failed *release) error {
+	serverSide := failed.reconciler.ServerSide()
+	if len(record.Differences(upgrade.Before.Live, upgrade.After.Live)) > 0 {
+		var err error
+		upgrade.Rollback, err = failed.rollBack(ctx, upgrade.Before)
+		if err != nil {
+			return err
+		}
+	}
+	if !serverSide {
+		return nil
+	}
+	from, to := *s.From, s.Revision
+	from.Under, to.Under = to.Under.ClientSideOnly(), to.Under.ClientSideOnly()
+	again, _, err := s.upgradeFrom(ctx, from, to)
+	upgrade.WorksClientSide = again.Worked()
+	return err
+}
+
+func (r *release) rollBack(ctx context.Context, to record.State) (*record.Rollback, error) {
+	failure, err := r.attempt(ctx, func() error { return r.reconciler.Rollback(ctx) })
+	if err != nil {
+		return nil, err
+	}
+	live, err := r.Sandbox.Snapshot(ctx, to.Manifests)
+	return &record.Rollback{Failure: failure, Live: live}, err
+}

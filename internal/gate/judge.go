@@ -1,0 +1,187 @@
+package gate
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/driftgate/driftgate/checks"
+	"github.com/driftgate/driftgate/internal/result"
+)
+
+// Judge turns what a run saw into its result. The order in which things were seen leaves no trace.
+func Judge(run Run, p Policy) result.Result {
+	p.FailOn = cmp.Or(p.FailOn, result.FailOnError)
+	r := result.Result{FailOn: p.FailOn}
+	for _, t := range run.Targets {
+		r.Targets = append(r.Targets, p.judgeTarget(t))
+	}
+	for _, skipped := range run.Skipped {
+		p.judgeSkippedUnit(&r, skipped)
+	}
+	r.Findings = p.settle(result.Target{}, r.Findings)
+	r.Notes = append(r.Notes, p.unusedWaivers(r)...)
+
+	findings := slices.Clone(r.Findings)
+	for _, t := range r.Targets {
+		findings = append(findings, t.Findings...)
+	}
+	for _, f := range findings {
+		rule, _, _ := checks.Lookup(f.Rule)
+		r.Rules = append(r.Rules, result.Rule{Name: f.Rule, Title: rule.Title, Why: rule.Why, Mend: rule.Mend})
+	}
+	Decide(&r)
+	return r
+}
+
+func (p Policy) judgeTarget(t Target) result.Target {
+	chart := t.Release.Chart
+	judged := result.Target{
+		Name: t.Name, Path: t.Path, Chart: chart.Name, Version: chart.Version,
+		Reconcilers: t.Ran, Survey: t.AllReconcilers, Notes: slices.Clone(t.Notes),
+	}
+	if t.LoadFailure != "" {
+		p.judgeSkip(&judged, Comparison{}, result.Skip{Cause: result.Unreadable, Reason: t.LoadFailure})
+		return judged
+	}
+	if t.Base != nil {
+		judged.BaseVersion = t.Base.Chart.Version
+	}
+	t.Comparisons = append(slices.Clip(t.Comparisons), p.inspect(t))
+	var ran []string
+	for _, c := range t.Comparisons {
+		ran = append(ran, c.Head.Checks...)
+		p.judgeComparison(&judged, t, c)
+	}
+	judged.Checks = slices.DeleteFunc(checks.Names(), func(name string) bool { return !slices.Contains(ran, name) })
+	judged.Findings = p.settle(judged, judged.Findings)
+	judged.Notes = append(judged.Notes, unusedAnnotations(judged, t)...)
+	if p.passesUntested(judged, t) {
+		reason := "nothing was tested, since the chart does not install under " + strings.Join(t.Ran, ", ")
+		p.judgeSkip(&judged, Comparison{}, result.Skip{Cause: result.NothingInstalled, Reason: reason})
+	}
+	return judged
+}
+
+func (p Policy) judgeComparison(judged *result.Target, t Target, c Comparison) {
+	base := newBaseline(t, c)
+	for _, raised := range c.Head.Findings {
+		if !base.canPlace(raised) {
+			continue // It would be blamed on the change. The interruption makes the run incomplete.
+		}
+		f := raised.Finding
+		f.Reconciler, f.State = c.Reconciler, base.place(raised)
+		p.weigh(&f, facts{
+			target: t, circumstance: raised.Circumstance,
+			convergedInBase: base.converged(f), onlySome: onlySomeReconcilers(t, raised),
+		})
+		waiveByAnnotation(&f, *judged, c)
+		judged.Findings = append(judged.Findings, f)
+	}
+	for _, raised := range base.fixed() {
+		f := raised.Finding
+		f.Reconciler, f.State, f.Patch, f.File, f.Line = c.Reconciler, result.Fixed, "", "", 0
+		f.Severity, f.SeverityReason = ownSeverity(raised.Rule, raised.Circumstance, t)
+		judged.Findings = append(judged.Findings, f)
+	}
+	for _, skip := range c.Head.Skips {
+		p.judgeSkip(judged, c, skip)
+	}
+	for _, trial := range c.Head.Trials {
+		trial.Reconciler = c.Reconciler
+		judged.Trials = append(judged.Trials, trial)
+	}
+	if c.Head.Change != nil {
+		change := *c.Head.Change
+		change.Reconciler = c.Reconciler
+		judged.Changes = append(judged.Changes, change)
+	}
+	judged.Notes = append(judged.Notes, c.Head.Notes...)
+}
+
+// inspect runs the checks that need no cluster, and says which checks lack their base.
+func (p Policy) inspect(t Target) Comparison {
+	var reading checks.Reading
+	asked := p.ChecksFor(t.Target)
+	for _, check := range checks.All {
+		switch {
+		case !slices.Contains(asked, check.Name):
+		case check.NeedsBase && t.Base == nil && (!t.Published || check.Inspect == nil):
+			reading.Skips = append(reading.Skips, p.noBase(t, check.Name))
+		case check.Inspect != nil:
+			reading.Checks = append(reading.Checks, check.Name)
+			for _, f := range check.Inspect(t.Target) {
+				reading.Findings = append(reading.Findings, result.Raised{Finding: f})
+			}
+		}
+	}
+	if t.NoBaseCause == result.BaseUnreadable && len(reading.Skips) == 0 {
+		reading.Skips = append(reading.Skips, p.noBase(t, "")) // Without it, no finding can be told to be new.
+	}
+	return Comparison{Head: reading}
+}
+
+func (p Policy) noBase(t Target, check string) result.Skip {
+	if !p.HasBase {
+		return result.Skip{Cause: result.NoBaseGiven, Check: check, Reason: "it needs a base: pass --base"}
+	}
+	return result.Skip{Cause: t.NoBaseCause, Check: check, Reason: cmp.Or(t.NoBase, "the base was not loaded")}
+}
+
+// settle applies the config's severities and waivers, and gives each finding its id. Of two with one id, the graver stays.
+func (p Policy) settle(t result.Target, findings []result.Finding) []result.Finding {
+	var settled []result.Finding
+	position := map[string]int{}
+	for _, f := range findings {
+		configured := p.Severities[f.Rule]
+		if configured == result.Off {
+			continue
+		}
+		if configured != "" {
+			setSeverity(&f, configured, "the config sets it")
+		}
+		for _, waiver := range p.Waivers {
+			if f.State != result.Fixed && waiver.Covers(t, f) {
+				f.State, f.WaiverReason, f.WaiverIsNew = result.Waived, waiver.Reason, false
+			}
+		}
+		f.ID = f.Identity()
+		i, seen := position[f.ID]
+		switch {
+		case !seen:
+			position[f.ID] = len(settled)
+			settled = append(settled, f)
+		case gravity(f) > gravity(settled[i]):
+			settled[i] = f
+		}
+	}
+	return settled
+}
+
+func gravity(f result.Finding) int {
+	switch {
+	case Fails(result.FailOnError, f):
+		return 3
+	case Fails(result.FailOnWarning, f):
+		return 2
+	case f.State != result.Fixed:
+		return 1
+	}
+	return 0
+}
+
+// passesUntested reports whether a target would pass although nothing ran on it, as when its base does not install either.
+func (p Policy) passesUntested(judged result.Target, t Target) bool {
+	if len(t.Ran) == 0 || p.FailOn == result.FailNever || Outcome(p.FailOn, judged) != result.Passed {
+		return false
+	}
+	for _, c := range t.Comparisons {
+		tested := c.Head.Installed || slices.Contains(c.Head.Checks, checks.Upgrade)
+		saidUnchecked := slices.ContainsFunc(c.Head.Skips, func(s result.Skip) bool { return s.Cause == result.ValuesUnknown })
+		if tested || saidUnchecked {
+			return false
+		}
+	}
+	failures := slices.DeleteFunc(slices.Clone(judged.Findings), func(f result.Finding) bool { return f.Rule != result.InstallFails })
+	return len(failures) == 0 || slices.ContainsFunc(failures, func(f result.Finding) bool { return f.State != result.Waived })
+}

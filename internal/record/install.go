@@ -1,0 +1,42 @@
+package record
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/driftgate/driftgate/internal/object"
+	"github.com/driftgate/driftgate/internal/result"
+)
+
+// Install is a fresh install, and the reconciler's first look at each object.
+type Install struct {
+	State
+	Failure *Failure
+	// Offline is what the chart renders without a cluster, and Hooks its hooks. Both are empty if it does not render so.
+	Offline, Hooks []object.Manifest
+	// Stubs are the kinds that a schemaless CRD serves, since nobody supplied the real one.
+	Stubs []schema.GroupKind
+	// Controls has a trial without an edit for each live object.
+	Controls map[object.Ref]Control
+}
+
+// All returns every manifest that is known, hooks included. An object may be there twice.
+func (i *Install) All() []object.Manifest { return slices.Concat(i.Offline, i.Hooks, i.Manifests) }
+
+// Control is what the reconciler made of an object that nobody had edited.
+type Control struct {
+	Verdict result.Verdict
+	// Reason is its last error, and Seen the drift that it saw.
+	Reason string
+	Seen   object.Changes
+	// Autoscaled says that the release has an autoscaler for it, and Aggregated that it is a ClusterRole which a controller fills.
+	Autoscaled, Aggregated bool
+}
+
+// InSync also holds where a real autoscaler has already acted, which the drift check looks into.
+func (c Control) InSync() bool {
+	aboutReplicas := strings.HasSuffix(c.Reason, ".spec.replicas") || len(c.Seen) == 1 && object.ReplicasField.Touch(c.Seen[0])
+	return c.Verdict == result.Converged || c.Autoscaled && aboutReplicas
+}

@@ -1,0 +1,48 @@
+// Package record is what experiments saw, as plain data. Experiments write records and judge nothing; rules read them.
+//
+// A record holds Secret values, so it never leaves the worker that made it.
+package record
+
+import (
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/driftgate/driftgate/internal/object"
+	"github.com/driftgate/driftgate/internal/reconcile/spec"
+)
+
+// Run is the experiments on one revision under one reconciler. Each is nil unless it ran to its end.
+type Run struct {
+	Revision
+	Under spec.Spec
+	// Deployed says that merging deploys this revision. Otherwise it is in the chart's own repository.
+	Deployed bool
+	RealPods bool
+	// KeptValues says that the revision has the base's values, as for a user who upgrades. The upgrade is then tried even if a fresh install fails.
+	KeptValues bool
+	// LookupsEmpty says that the chart calls lookup, and was rendered without a cluster to look in.
+	LookupsEmpty bool
+
+	Install   *Install
+	Drift     *Drift
+	Repeat    *Repeat
+	Rollout   *Rollout
+	Uninstall *Uninstall
+	Upgrade   *Upgrade
+}
+
+// Revision is one version of a release.
+type Revision struct {
+	Chart, Version, AppVersion string
+	// HasValues says that somebody gave it values, and ValuesUnknown that some could not be read.
+	HasValues, ValuesUnknown bool
+}
+
+// Ref stands for the release as a whole.
+func (r Revision) Ref() object.Ref {
+	return object.Ref{GroupKind: schema.GroupKind{Kind: "Chart"}, Name: r.Chart}
+}
+
+// Installed reports whether there is a release to experiment on.
+func (r *Run) Installed() bool {
+	return r.Install != nil && r.Install.Failure == nil && len(r.Install.Manifests)+len(r.Install.Hooks) > 0
+}

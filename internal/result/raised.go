@@ -1,0 +1,26 @@
+package result
+
+// Raised is a finding as its rule raised it. The gate gives it a severity, a state and an id.
+type Raised struct {
+	Finding
+	// Causes are its fields and the complaints in its error. It is the base's only if the base shows them all.
+	Causes       []string     `json:",omitempty"`
+	Circumstance Circumstance `json:",omitempty"`
+}
+
+// Circumstance is a fact about a finding that the gate weighs.
+type Circumstance string
+
+// The circumstances.
+const (
+	// NeedsRevisionSuffix holds only for a version with the suffix that some of Flux's sources add.
+	NeedsRevisionSuffix Circumstance = "needs-revision-suffix"
+	// OnlyOnUpgrade is something that drift correction leaves alone, and the next upgrade does.
+	OnlyOnUpgrade Circumstance = "only-on-upgrade"
+	// PodsNotReady is about real pods that did not recover.
+	PodsNotReady Circumstance = "pods-not-ready"
+	// InCRDFolder is about an object in a chart's crds/.
+	InCRDFolder Circumstance = "in-crd-folder"
+	// EveryUpgradeFails holds even for an upgrade with nothing changed, so it stands for the upgrade from the base too.
+	EveryUpgradeFails Circumstance = "every-upgrade-fails"
+)

@@ -1,0 +1,39 @@
+package render
+
+import (
+	"reflect"
+	"slices"
+)
+
+// Defaults returns the chart's own values.yaml, which must not be changed.
+func (r *Release) Defaults() map[string]any { return r.loaded.Values }
+
+// Without returns the release less one of the user's values.
+func (r Release) Without(path []string) *Release {
+	r.dropped = append(slices.Clip(r.dropped), path)
+	return &r
+}
+
+// WithOwnValues returns a base without the values that it borrowed.
+func (r Release) WithOwnValues() *Release {
+	r.Values, r.Set, r.Borrowed, r.dropped = r.OwnValues, r.OwnSet, false, nil
+	return &r
+}
+
+// WithValuesOf returns the release's chart with everything else from another release.
+func (r Release) WithValuesOf(other *Release) *Release {
+	chart := r.Chart
+	r.Release, r.dropped = other.Release, other.dropped
+	r.Chart = chart
+	return &r
+}
+
+// HasValuesOf reports whether two releases were given the same values.
+func (r *Release) HasValuesOf(other *Release) (bool, error) {
+	own, err := Input{Release: r}.Values()
+	if err != nil {
+		return false, err
+	}
+	others, err := Input{Release: other}.Values()
+	return reflect.DeepEqual(own, others), err
+}

@@ -1,0 +1,36 @@
+package worker
+
+import (
+	"errors"
+
+	"github.com/driftgate/driftgate/checks"
+	"github.com/driftgate/driftgate/internal/edit"
+	"github.com/driftgate/driftgate/internal/experiment"
+	"github.com/driftgate/driftgate/internal/gate"
+	"github.com/driftgate/driftgate/internal/reconcile/spec"
+	"github.com/driftgate/driftgate/internal/result"
+	"github.com/driftgate/driftgate/internal/unit"
+)
+
+// Job is one target under one reconciler.
+type Job struct {
+	Target unit.Target
+	Spec   spec.Spec
+	// InstalledBy is the reconciler that installed the base, if another one did.
+	InstalledBy *spec.Spec
+	// BaseSpec is set when the change also changes the reconciler's settings: it has the earlier ones.
+	BaseSpec *spec.Spec
+	// Checks are those to run.
+	Checks []string
+	// Edits replace the catalogue, and ExtraEdits join it.
+	Edits, ExtraEdits []edit.Edit
+}
+
+// NotRun stands for what an error kept the job from.
+func (j Job) NotRun(err error) gate.Comparison {
+	skip := result.Skip{Cause: result.ExperimentFailed, Reason: err.Error()}
+	if _, differs := errors.AsType[*experiment.ClusterDiffersError](err); differs {
+		skip.Cause = result.ClusterDiffers
+	}
+	return gate.Comparison{Reconciler: j.Spec.Text, Head: checks.Reading{Skips: []result.Skip{skip}}}
+}
