@@ -15,6 +15,8 @@ inputs:
     description: "`true` checks unchanged charts too."
   repo:
     description: For `release`, the URL of the chart repository or OCI registry.
+  from:
+    description: For `release`, further upgrades to check, one per line. A number takes that many of the last published versions, and a version takes that one.
   require-published:
     description: For `release`, `true` fails a chart that is not found in `repo`, in place of taking it for a first release.
   config:
@@ -157,6 +159,7 @@ runs:
         INPUT_BASE: ${{ inputs.base }}
         INPUT_ALL: ${{ inputs.all }}
         INPUT_REPO: ${{ inputs.repo }}
+        INPUT_FROM: ${{ inputs.from }}
         INPUT_REQUIRE_PUBLISHED: ${{ inputs.require-published }}
         INPUT_CONFIG: ${{ inputs.config }}
         INPUT_RECONCILER: ${{ inputs.reconciler }}

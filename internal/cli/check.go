@@ -56,6 +56,8 @@ func (a *app) releaseCommand() *cobra.Command {
 	}
 	f.register(cmd)
 	cmd.Flags().StringVar(&f.find.Repo, "repo", "", "`URL` of the chart repository, or oci:// path, that you publish to")
+	cmd.Flags().BoolVar(&f.find.RequirePublished, "require-published", false, "exit 3 for a chart with no earlier version in --repo, in place of taking it for a first release")
+	cmd.Flags().StringArrayVar(&f.find.From, "from", nil, "also check the upgrade from `N|VERSION`: each of the last N published versions, or that version (repeatable)")
 	return cmd
 }
 
@@ -81,6 +83,7 @@ func (a *app) check(ctx context.Context, f *checkFlags, paths []string) error {
 		return err
 	}
 	f.find.Paths, f.find.Config, f.find.TempDir = paths, f.file, options.TempDir
+	f.find.Reconcilers = f.reconcilers
 	found, err := discover.Find(ctx, f.find)
 	if ctx.Err() != nil {
 		return couldNotRun{context.Cause(ctx)}

@@ -34,12 +34,18 @@ func (f *finder) chartCandidates(ctx context.Context, s *scope, where location) 
 		f.libraries = append(f.libraries, library{location: where, name: metadata.Name, base: s.base})
 		return nil, nil
 	}
-	predecessor, bump := s.base.predecessor(f, metadata.Name), s.ct.bump()
+	// Each variant is upgraded from its base, whose name here is empty, and from each older version.
+	froms, predecessors, bump := []string{""}, map[string]predecessor{"": s.base.predecessor(f, metadata.Name)}, s.ct.bump()
 	if f.Repo != "" {
-		predecessor, bump = f.lastPublished(ctx, where, metadata), unit.BumpRequired
-	}
-	if predecessor == nil {
-		return nil, nil
+		p := f.publication(ctx, where, metadata)
+		if p.isSettled() {
+			f.settled = append(f.settled, metadata.Name+" "+metadata.Version)
+			return nil, nil
+		}
+		predecessors[""], bump = f.lastPublished(p), unit.BumpRequired
+		for _, version := range f.olderVersions(p) {
+			froms, predecessors[version] = append(froms, version), f.olderPublished(metadata.Name, version)
+		}
 	}
 	chartChanged := s.base.chartChanged(where)
 	if chartChanged || f.All {
@@ -51,23 +57,31 @@ func (f *finder) chartCandidates(ctx context.Context, s *scope, where location) 
 	if err != nil {
 		return nil, err
 	}
-	candidates := make([]candidate, len(variants))
-	for i, v := range variants {
-		c := candidate{stem: v.stem, variant: v.suffix, path: where.String(), folder: where.path, explicit: s.isOneChart()}
-		c.base, c.charts, c.configured = s.base, []location{where}, v.configured
-		c.key = c.path + "\x00" + c.name()
-		c.changed = chartChanged || s.base.filesChanged(v.files) || s.base.targetChanged(v.configured)
-		c.replay = []string{c.path}
-		if v.configured != nil && !c.explicit {
-			c.replay = []string{s.typed}
+	var candidates []candidate
+	for _, v := range variants {
+		for _, from := range froms {
+			c := s.chartCandidate(where, v, from, len(variants) > 1)
+			c.changed = chartChanged || s.base.filesChanged(v.files) || s.base.targetChanged(v.configured)
+			c.load = func(ctx context.Context) (unit.Target, error) { return f.loadVariant(ctx, v, bump, predecessors[from]) }
+			candidates = append(candidates, c)
 		}
-		if len(variants) > 1 || c.replay[0] != c.path {
-			c.replay = append(c.replay, "--target", c.name())
-		}
-		c.load = func(ctx context.Context) (unit.Target, error) { return f.loadVariant(ctx, v, bump, predecessor) }
-		candidates[i] = c
 	}
 	return candidates, nil
+}
+
+func (s *scope) chartCandidate(where location, v variant, from string, hasSiblings bool) candidate {
+	c := candidate{
+		stem: v.stem, variant: v.suffix, from: from, path: where.String(), folder: where.path, explicit: s.isOneChart(),
+		base: s.base, charts: []location{where}, configured: v.configured,
+	}
+	c.key, c.replay = c.path+"\x00"+c.name(), []string{c.path}
+	if v.configured != nil && !c.explicit {
+		c.replay = []string{s.typed}
+	}
+	if hasSiblings || from != "" || c.replay[0] != c.path {
+		c.replay = append(c.replay, "--target", c.name())
+	}
+	return c
 }
 
 // describe learns a chart's name as cheaply as it can. A broken folder is named

@@ -27,7 +27,13 @@ type Options struct {
 	// All keeps the targets that did not change against the base.
 	All bool
 	// Repo turns on release mode: each chart's base is its last version published there.
-	Repo                   string
+	Repo string
+	// RequirePublished makes a chart with no earlier version there a base that cannot be read.
+	RequirePublished bool
+	// From asks for upgrades from more published versions: each is a version, or a count of the last ones.
+	From []string
+	// Reconcilers are the SPECs on the command line, which take the place of the config's.
+	Reconcilers            []string
 	ValuesFiles            []string
 	Set                    unit.Overrides
 	Namespace, ReleaseName string
@@ -64,6 +70,8 @@ type Skipped struct {
 type candidate struct {
 	// A target is named "stem" or "stem:variant"; where two collide, path replaces stem.
 	stem, variant, path string
+	// from is the older version that it upgrades from, which follows its name after an @.
+	from string
 	// key is the same for one target that two paths both lead to.
 	key string
 	// folder is the absolute path of its chart or manifest, for exclusion.
@@ -81,6 +89,13 @@ type candidate struct {
 }
 
 func (c candidate) name() string {
+	if c.from == "" {
+		return c.ownName()
+	}
+	return c.ownName() + "@" + c.from
+}
+
+func (c candidate) ownName() string {
 	if c.variant == "" {
 		return c.stem
 	}
@@ -103,6 +118,8 @@ type finder struct {
 	found    Found
 	// settled are the charts that need no check, being published as they are.
 	settled []string
+	// fromFound says, for each version in From that was looked for, whether some chart has it.
+	fromFound map[string]bool
 	// excludedSkips are the names of what would be listed as skipped, but for the config.
 	excludedSkips []string
 }
@@ -132,6 +149,9 @@ func Find(ctx context.Context, options Options) (Found, error) {
 			f.found.Commit = git.Head(ctx, scope.root)
 		}
 	}
+	if err := f.checkFromWasFound(); err != nil {
+		return Found{}, err
+	}
 	if err := f.choose(uniquelyNamed(candidates)); err != nil {
 		return Found{}, err
 	}
@@ -142,7 +162,7 @@ func newFinder(options Options) (*finder, error) {
 	if err := options.validate(); err != nil {
 		return nil, err
 	}
-	f := &finder{Options: options, gitBases: map[string]*baseTree{}, changedPrerequisites: map[string]bool{}}
+	f := &finder{Options: options, gitBases: map[string]*baseTree{}, changedPrerequisites: map[string]bool{}, fromFound: map[string]bool{}}
 	var cwdErr, tempErr, configErr error
 	f.cwd, cwdErr = realPath(".")
 	f.TempDir, tempErr = realPath(f.TempDir)
@@ -171,7 +191,7 @@ func (o Options) validate() error {
 	case o.Repo != "" && !charts.IsReference(o.Repo):
 		return fmt.Errorf("--repo %s is not a chart repository; give an http(s):// or oci:// URL", unit.Redact(o.Repo))
 	}
-	return cmp.Or(values.CheckOverrides(o.Set), checkNames(o.ReleaseName, o.Namespace))
+	return cmp.Or(checkFrom(o.From), values.CheckOverrides(o.Set), checkNames(o.ReleaseName, o.Namespace))
 }
 
 // choose makes plans of the candidates that are neither excluded nor unchanged.

@@ -3,11 +3,13 @@ package discover
 import (
 	"cmp"
 	"context"
+	"errors"
 	"path/filepath"
 	"slices"
 
 	"github.com/driftgate/driftgate/internal/gitops"
 	"github.com/driftgate/driftgate/internal/result"
+	"github.com/driftgate/driftgate/internal/source/charts"
 	"github.com/driftgate/driftgate/internal/source/confine"
 	"github.com/driftgate/driftgate/internal/unit"
 )
@@ -42,14 +44,31 @@ func (f *finder) entryCandidates(ctx context.Context, s *scope) (entries, error)
 		}
 	}
 	for _, entry := range change.after.Entries {
-		if _, broken := change.breakage(entry.Manifest); !broken {
-			found.candidates = append(found.candidates, f.entryCandidate(change, entry))
+		c := f.entryCandidate(change, entry)
+		_, broken := change.breakage(entry.Manifest)
+		switch {
+		case broken:
+		case (c.changed || f.All) && f.holdsNoChart(ctx, entry):
+			skipped := change.skipped(entry.Manifest, result.KnownLimit, "its OCI artifact is not a Helm chart")
+			skipped.Unchanged = !c.changed
+			f.skip(skipped)
+		default:
+			found.candidates = append(found.candidates, c)
 		}
 		if entry.LocalChart != "" {
 			found.charts = append(found.charts, filepath.Join(s.root, entry.LocalChart))
 		}
 	}
 	return found, nil
+}
+
+// holdsNoChart downloads an artifact that its manifest does not say to be a chart. Any other failure comes again when the plan is loaded.
+func (f *finder) holdsNoChart(ctx context.Context, entry gitops.Entry) bool {
+	if !entry.MayBeNoChart {
+		return false
+	}
+	_, err := entry.Load(ctx, f.store)
+	return errors.Is(err, charts.ErrNoChart)
 }
 
 func (f *finder) entryCandidate(change *repoChange, entry gitops.Entry) candidate {
@@ -99,6 +118,9 @@ func (f *finder) attachEntry(ctx context.Context, change *repoChange, entry gito
 	now := loaded.Release
 	if (was.Argo.Name == "" || now.Argo.Name == "") && (was.Name != now.Name || was.Namespace != now.Namespace) {
 		return noBasef(result.KnownLimit, "the release moves from %s/%s to %s/%s, which is a new install and not an upgrade", was.Namespace, was.Name, now.Namespace, now.Name)
+	}
+	if !slices.Equal(was.Flux.ValuesFiles, now.Flux.ValuesFiles) {
+		loaded.Bump = unit.BumpNeedless // Flux builds the chart anew when that list changes.
 	}
 	loaded.Base, loaded.BasePrerequisites = &was, replaced.Prerequisites
 	return nil

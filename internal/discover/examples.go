@@ -69,7 +69,7 @@ func (f *finder) examples(ctx context.Context, s *scope, where location, name st
 		}
 		before.inBase, before.retired = true, true
 		// A file that was no values never served anybody.
-		if _, err := before.read(); !errors.Is(err, unit.ErrInvalid) {
+		if _, err := before.read(values.Parse); !errors.Is(err, unit.ErrInvalid) {
 			retired = append(retired, before)
 		}
 	}

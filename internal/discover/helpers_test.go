@@ -4,6 +4,8 @@ import (
 	"archive/tar"
 	"bytes"
 	"compress/gzip"
+	"crypto/sha256"
+	"fmt"
 	"maps"
 	"os"
 	"os/exec"
@@ -139,4 +141,10 @@ func with(trees ...tree) tree {
 		maps.Copy(all, files)
 	}
 	return all
+}
+
+func lockOf(name, declared, locked, repository string) string {
+	const form = `[{"name":%q,"version":%q,"repository":%q}]`
+	sum := sha256.Sum256(fmt.Appendf(nil, "["+form+","+form+"]", name, declared, repository, name, locked, repository))
+	return dependsOn(name, locked, repository) + fmt.Sprintf("digest: sha256:%x\n", sum)
 }

@@ -79,7 +79,7 @@ func (c candidate) qualifiedStem() string {
 func (f *finder) excludes(c candidate) bool {
 	var names []string
 	if !c.explicit || c.variant != "" {
-		names = append(names, c.name())
+		names = append(names, c.name(), c.ownName())
 	}
 	if !c.explicit {
 		names = append(names, c.stem)

@@ -75,7 +75,7 @@ func borrow(release *unit.Release, own unit.Release, files []valuesFile) error {
 	}
 	var err error
 	release.OwnSet = own.Set
-	release.OwnValues, err = mergeValues(own.Values, ownFiles)
+	release.OwnValues, release.OwnHelm3Values, err = mergeForBothHelms(own.Values, ownFiles)
 	return err
 }
 

@@ -58,7 +58,7 @@ func serveRegistry(t *testing.T, versions ...string) string {
 func TestDependenciesThroughMirrors(t *testing.T) {
 	dependency := dependsOn("web", "1.x", "oci://registry.example/charts")
 	checkout(t, tree{
-		"a/Chart.yaml": chartYAML("a", "1.0.0") + dependency, "a/Chart.lock": dependsOn("web", "1.0.0", "oci://registry.example/charts"),
+		"a/Chart.yaml": chartYAML("a", "1.0.0") + dependency, "a/Chart.lock": lockOf("web", "1.x", "1.0.0", "oci://registry.example/charts"),
 		"b/Chart.yaml": chartYAML("b", "1.0.0") + dependency, "c/Chart.yaml": chartYAML("c", "1.0.0") + dependency,
 		"c/values.schema.json": `{"properties": {"size": {"$ref": "https://schemas.example/schema.json#/definitions/size"}}}`,
 	})

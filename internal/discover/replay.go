@@ -29,6 +29,10 @@ func (f *finder) replayArgs(c candidate) []string {
 		}
 	}
 	add("--repo", unit.Redact, f.Repo)
+	add("--from", strings.Clone, c.from)
+	if f.RequirePublished {
+		args = append(args, "--require-published")
+	}
 	add("--base", unit.Redact, f.Base)
 	add("-f", strings.Clone, f.ValuesFiles...)
 	add("--set-json", withoutSecrets, f.Set.JSON...)

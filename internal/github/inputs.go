@@ -25,7 +25,7 @@ var flagInputs = []struct {
 	{"values", repeatable}, {"set", repeatable}, {"set-string", repeatable}, {"set-json", repeatable},
 	{"namespace", single}, {"release-name", single}, {"kube-version", single}, {"api-versions", repeatable},
 	{"reconciler", repeatable}, {"installed-by", single}, {"checks", single}, {"edits", single},
-	{"config", single}, {"crds", repeatable}, {"repo", single},
+	{"config", single}, {"crds", repeatable}, {"repo", single}, {"from", repeatable},
 	{"cluster", single}, {"kubeconfig", single}, {"kind-config", single}, {"node-image", single},
 	{"keep-cluster", boolean}, {"pods", single},
 	{"strict-drift", boolean}, {"shard", single}, {"jobs", single}, {"timeout", single}, {"verbose", boolean},
@@ -83,6 +83,8 @@ func (r *Run) validateInputs() error {
 			"test under pull_request, and post the result with mode: report", r.event.name)
 	case mode == modeRelease && r.input("repo") == "":
 		return errors.New("mode: release needs the input repo: the URL of the chart repository or OCI registry")
+	case mode == modeCheck && r.input("from") != "":
+		return errors.New("the input from is for mode: release: set the input repo, or drop it")
 	case mode == modeCheck && r.input("repo") != "":
 		return errors.New("the input repo is for mode: release: drop it, or drop mode: check")
 	}

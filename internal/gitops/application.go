@@ -23,9 +23,12 @@ type application struct {
 		Annotations map[string]string `json:"annotations"`
 	} `json:"metadata"`
 	Spec struct {
-		Project     string       `json:"project"`
-		Source      *argoSource  `json:"source"`
-		Sources     []argoSource `json:"sources"`
+		Project        string       `json:"project"`
+		Source         *argoSource  `json:"source"`
+		Sources        []argoSource `json:"sources"`
+		SourceHydrator *struct {
+			DrySource argoSource `json:"drySource"`
+		} `json:"sourceHydrator"`
 		Destination struct {
 			Namespace string `json:"namespace"`
 		} `json:"destination"`
@@ -39,29 +42,6 @@ type application struct {
 		} `json:"syncPolicy"`
 		IgnoreDifferences []unit.IgnoreDifference `json:"ignoreDifferences"`
 	} `json:"spec"`
-}
-
-type argoSource struct {
-	RepoURL        string         `json:"repoURL"`
-	Path           string         `json:"path"`
-	Chart          string         `json:"chart"`
-	TargetRevision string         `json:"targetRevision"`
-	Ref            string         `json:"ref"`
-	Helm           *argoHelm      `json:"helm,omitempty"`
-	Kustomize      *struct{}      `json:"kustomize,omitempty"`
-	Directory      *argoDirectory `json:"directory,omitempty"`
-	Plugin         *struct{}      `json:"plugin,omitempty"`
-}
-
-func (a application) sources() []argoSource {
-	if len(a.Spec.Sources) == 0 && a.Spec.Source != nil {
-		return []argoSource{*a.Spec.Source}
-	}
-	return a.Spec.Sources
-}
-
-func (s argoSource) mayBeHelm() bool {
-	return s.Chart != "" || s.Kustomize == nil && s.Directory == nil && s.Plugin == nil && (s.Path != "" || s.Helm != nil)
 }
 
 // argo resolves Applications.
@@ -112,9 +92,12 @@ func (a argo) application(c *cluster, o object) []release {
 			continue // It only lends its files.
 		}
 		r, name := release{object: o}, o.name
-		if s.mayBeHelm() {
+		switch err := s.checkOneTool(); {
+		case err != nil:
+			r.err = err
+		case s.mayBeHelm():
 			r.err = a.resolveSource(&r, app, s)
-		} else {
+		default:
 			r.err = a.resolvePlain(&r, s)
 		}
 		if !r.plain {
@@ -137,22 +120,22 @@ func (a argo) resolveSource(r *release, app application, s argoSource) error {
 	dir := path.Join(".", s.Path)
 	base, isHere := a.baseFor(r.file, dir)
 	isOwn := a.own[repositoryKey(s.RepoURL)]
-	isOCI := strings.HasPrefix(s.RepoURL, "oci://")
 	switch {
 	case s.RepoURL == "":
 		return errors.New("a source has no repoURL")
-	case isOCI && (s.Chart == "" && s.Helm != nil || s.Chart != "" && path.Base(s.RepoURL) == s.Chart):
-		r.Remote = ociReference(s.RepoURL, s.TargetRevision)
+	case s.isOCI():
+		skipped = s.useArtifact(r)
 	case s.Chart != "":
 		r.Remote = unit.Reference{Repository: strings.TrimSuffix(s.RepoURL, "/"), Name: s.Chart, Version: s.TargetRevision}
 		if !strings.Contains(s.RepoURL, "://") {
 			r.Remote.Repository = "oci://" + r.Remote.Repository
 		}
-	case !isOCI && isHere && a.isChart(path.Join(base, dir)):
+	case isHere && a.isChart(path.Join(base, dir)):
 		if _, isOverlay := (view{checkout: a.checkout, base: base}).kustomizationIn(dir); isOverlay && s.Helm == nil {
 			return a.resolvePlain(r, s)
 		}
 		r.LocalChart, r.repository = path.Join(base, dir), repositoryKey(s.RepoURL)
+		r.Build = unit.Build{By: unit.ByArgoCD}
 		if pinnedRevision.MatchString(s.TargetRevision) {
 			r.notes = append(r.notes, pinnedNote)
 		}

@@ -34,8 +34,8 @@ func (a argo) applicationSet(c *cluster, o object) []release {
 	var releases []release
 	for _, generator := range set.Spec.Generators {
 		apps, err := a.generate(o, set, generator)
-		if stateOf(err) == Invalid && set.deploysNoChart() {
-			err = danglingf("%w", err) // Nothing of it would be checked, so it fails only the change that breaks it.
+		if set.deploysNoChart() {
+			err = asSkip(err)
 		}
 		if err != nil {
 			c.failReading(o, origin{reads: a.pathsNamedIn(o), partial: len(set.Spec.Generators) > 1 && stateOf(err) == Unsupported}, err)
@@ -76,7 +76,7 @@ func (a argo) generate(o object, set applicationSet, fields map[string]json.RawM
 	t := templater{goTemplate: set.Spec.GoTemplate, options: set.Spec.GoTemplateOptions}
 	var sets []parameters
 	if kinds[0] == "list" {
-		sets, err = g.list()
+		sets, err = g.list(t.goTemplate)
 	} else {
 		sets, err = a.git(g, o.file, t)
 	}

@@ -25,9 +25,9 @@ func (a argo) resolvePlain(r *release, s argoSource) error {
 	base, isHere := a.baseFor(r.file, dir)
 	isOwn := a.own[r.repository]
 	switch {
-	case isOwn && !isHere:
+	case isOwn && !isHere && !s.isOCI():
 		return danglingf("its path %s is not in this checkout", s.Path)
-	case !isOwn && (!isHere || dir == "."):
+	case s.isOCI() || !isOwn && (!isHere || dir == "."):
 		return elsewheref("%s is in %s, which is not this repository", dir, unit.Redact(s.RepoURL))
 	case s.Plugin != nil:
 		r.reads = append(r.reads, path.Join(base, dir))

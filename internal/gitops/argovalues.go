@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"slices"
 	"strings"
 
 	helmvalues "github.com/driftgate/driftgate/internal/source/values"
@@ -59,10 +60,8 @@ type argoValues struct {
 }
 
 func (v argoValues) resolve(helm *argoHelm) error {
-	for _, file := range helm.ValueFiles {
-		if err := v.addFile(file, helm.IgnoreMissingValueFiles); err != nil {
-			return err
-		}
+	if err := v.addFiles(helm); err != nil {
+		return err
 	}
 	// valuesObject replaces values; they are not merged.
 	field, inline := "helm.values", []byte(helm.Values)
@@ -122,8 +121,9 @@ func (v argoValues) expand(text string) string {
 		"ARGOCD_APP_SOURCE_TARGET_REVISION": v.source.TargetRevision,
 	}
 	return os.Expand(text, func(name string) string {
-		if strings.HasPrefix(name, "ARGOCD_APP_REVISION") || name == "KUBE_VERSION" || name == "KUBE_API_VERSIONS" {
-			v.release.Unknown = append(v.release.Unknown, "the build variable "+name)
+		isUnknown := strings.HasPrefix(name, "ARGOCD_APP_REVISION") || name == "KUBE_VERSION" || name == "KUBE_API_VERSIONS"
+		if variable := "the build variable " + name; isUnknown && !slices.Contains(v.release.Unknown, variable) {
+			v.release.Unknown = append(v.release.Unknown, variable)
 		}
 		return known[name]
 	})
@@ -153,36 +153,57 @@ func (v argoValues) locate(file string) (name string, isHere bool, err error) {
 	return path.Join(v.release.LocalChart, file), true, nil
 }
 
-func (v argoValues) addFile(file string, optional bool) error {
+// addFiles reads each file once. One that is named outright keeps its own place, even if a glob matches it earlier.
+func (v argoValues) addFiles(helm *argoHelm) error {
+	outright, seen := map[string]bool{}, map[string]bool{}
+	for _, file := range helm.ValueFiles {
+		if name, isHere, err := v.locate(file); err == nil && isHere {
+			outright[name] = true
+		}
+	}
+	for _, file := range helm.ValueFiles {
+		names, err := v.filesFor(file, helm.IgnoreMissingValueFiles, outright)
+		if err != nil {
+			return err
+		}
+		for _, name := range names {
+			if seen[name] {
+				continue
+			}
+			seen[name] = true
+			v.release.reads = append(v.release.reads, name)
+			given, err := readValues(v.read, helmvalues.Parse, name)
+			if err != nil && (!helm.IgnoreMissingValueFiles || !errors.Is(err, fs.ErrNotExist)) {
+				return err
+			}
+			v.release.addValues(name, name, given)
+		}
+	}
+	return nil
+}
+
+// filesFor lists the checkout's files for one entry of valueFiles. It records any other as unknown, or as one in the chart.
+func (v argoValues) filesFor(file string, optional bool, outright map[string]bool) ([]string, error) {
 	name, isHere, err := v.locate(file)
 	_, _, isReferenced := v.app.referenced(file)
 	switch {
 	case err != nil:
-		return err
+		return nil, err
 	case !isHere && (isReferenced || strings.Contains(file, "://")):
 		v.release.Unknown = append(v.release.Unknown, unit.Redact(file)+" (not in this repository)")
-		return nil
+		return nil, nil
 	case !isHere:
-		v.release.Layers = append(v.release.Layers, layer{InChart: path.Join(".", v.expand(file)), Optional: optional})
-		return nil
-	}
-	names := []string{name}
-	if fixedPrefix(name) != name {
-		matches, _, err := v.glob(name)
-		if err != nil {
-			return err
+		inChart := path.Join(".", v.expand(file))
+		if !slices.ContainsFunc(v.release.Layers, func(l layer) bool { return l.InChart == inChart }) {
+			v.release.Layers = append(v.release.Layers, layer{InChart: inChart, Optional: optional})
 		}
-		if len(matches) > 0 {
-			names = matches
-		}
+		return nil, nil
+	case fixedPrefix(name) == name:
+		return []string{name}, nil
 	}
-	for _, name := range names {
-		v.release.reads = append(v.release.reads, name)
-		given, err := readValues(v.read, name)
-		if err != nil && (!optional || !errors.Is(err, fs.ErrNotExist)) {
-			return err
-		}
-		v.release.addValues(name, name, given)
+	matches, err := v.glob(name)
+	if len(matches) == 0 {
+		return []string{name}, err
 	}
-	return nil
+	return slices.DeleteFunc(matches, func(match string) bool { return outright[match] }), nil
 }

@@ -73,15 +73,14 @@ func (c checkout) walk(start string, skip func(name string) bool) (files, dirs [
 	return files, dirs
 }
 
-// glob lists the files and folders that match a pattern, in which ** crosses folders.
-func (c checkout) glob(pattern string) (files, dirs []string, err error) {
+// glob lists the files that match a pattern, in which ** crosses folders.
+func (c checkout) glob(pattern string) ([]string, error) {
 	matches, err := matcher(pattern)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	files, dirs = c.walk(fixedPrefix(pattern), nil)
-	misses := func(name string) bool { return !matches(name) }
-	return slices.DeleteFunc(files, misses), slices.DeleteFunc(dirs, misses), nil
+	files, _ := c.walk(fixedPrefix(pattern), nil)
+	return slices.DeleteFunc(files, func(name string) bool { return !matches(name) }), nil
 }
 
 func matcher(pattern string) (func(string) bool, error) {

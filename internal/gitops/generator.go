@@ -1,6 +1,7 @@
 package gitops
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -9,6 +10,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	helmvalues "github.com/driftgate/driftgate/internal/source/values"
 	"github.com/driftgate/driftgate/internal/unit"
 )
 
@@ -34,12 +36,34 @@ type pathPattern struct {
 	Exclude bool   `json:"exclude"`
 }
 
-func (g generator) list() ([]parameters, error) {
+func (g generator) list(goTemplate bool) ([]parameters, error) {
+	for _, element := range g.Elements {
+		if key, found := notText(element); found && !goTemplate {
+			return nil, fmt.Errorf("%s in its list generator is not text, which Argo CD refuses without goTemplate: quote it", key)
+		}
+	}
 	var more []parameters
 	if err := yaml.Unmarshal([]byte(g.ElementsYAML), &more); err != nil {
 		return nil, fmt.Errorf("elementsYaml is not a list of maps: %s", redact(err))
 	}
 	return slices.Concat(g.Elements, more), nil
+}
+
+// notText finds a value that is no string, among an element's own and those under its values.
+func notText(element parameters) (string, bool) {
+	flat := maps.Clone(element)
+	if nested, isMap := element["values"].(values); isMap {
+		delete(flat, "values")
+		for key, value := range nested {
+			flat["values."+key] = value
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(flat)) {
+		if _, isText := flat[key].(string); !isText || key == "values" {
+			return key, true
+		}
+	}
+	return "", false
 }
 
 func (a argo) git(g generator, manifest string, t templater) ([]parameters, error) {
@@ -89,17 +113,9 @@ func (a argo) match(g generator, manifest string, isFiles bool) (base string, ma
 		if i == 0 {
 			base, _ = a.baseFor(manifest, fixedPrefix(pattern.Path))
 		}
-		glob := path.Join(base, pattern.Path)
-		if isFiles {
-			// By default Argo CD gives the pattern to git ls-files, whose * crosses folders.
-			glob = strings.ReplaceAll(strings.ReplaceAll(glob, "**", "*"), "*", "**")
-		}
-		files, found, err := a.glob(glob)
+		found, err := a.matchOne(path.Join(base, pattern.Path), isFiles)
 		if err != nil {
 			return "", nil, err
-		}
-		if isFiles {
-			found = files
 		}
 		for _, name := range found {
 			name = relative(name, base)
@@ -112,13 +128,33 @@ func (a argo) match(g generator, manifest string, isFiles bool) (base string, ma
 	return base, slices.Sorted(maps.Keys(included)), nil
 }
 
+func (a argo) matchOne(pattern string, isFiles bool) ([]string, error) {
+	if isFiles {
+		// By default Argo CD gives the pattern to git ls-files, whose * crosses folders.
+		return a.glob(strings.ReplaceAll(strings.ReplaceAll(pattern, "**", "*"), "*", "**"))
+	}
+	if _, err := path.Match(pattern, ""); err != nil {
+		return nil, fmt.Errorf("%q is not a valid glob", pattern)
+	}
+	// For folders it uses path.Match, where even ** stays within one.
+	_, dirs := a.walk(fixedPrefix(pattern), nil)
+	return slices.DeleteFunc(dirs, func(dir string) bool {
+		matched, _ := path.Match(pattern, dir) // The pattern is valid.
+		return !matched
+	}), nil
+}
+
 func (a argo) parametersIn(file string) ([]parameters, error) {
 	data, err := a.read(file)
 	if err != nil {
 		return nil, err
 	}
+	if err := helmvalues.CheckAliases(data); errors.Is(err, helmvalues.ErrAliasBomb) {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
 	var one parameters
-	if err = yaml.Unmarshal(data, &one); err == nil {
+	err = yaml.Unmarshal(data, &one)
+	if err == nil {
 		return []parameters{one}, nil
 	}
 	var many []parameters

@@ -31,6 +31,8 @@ type Entry struct {
 	Manifest
 	// LocalChart is the chart's folder; empty if the chart is not in this checkout.
 	LocalChart string
+	// MayBeNoChart marks an OCI artifact of which only a download tells whether it is a chart.
+	MayBeNoChart bool
 	// Load may download. It fails for an invalid manifest. Base and ReplayArgs are left to the caller.
 	Load func(context.Context, unit.Charts) (unit.Target, error)
 }

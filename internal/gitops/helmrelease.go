@@ -38,7 +38,7 @@ func (c *cluster) resolveHelmRelease(r *release) error {
 		return errors.New("it has no metadata.name")
 	}
 	// One that is skipped is still resolved as far as it goes, to learn what it reads.
-	err = c.resolveInstall(r, hr)
+	err = cmp.Or(c.checkAPIVersion(r, hr.APIVersion), c.resolveInstall(r, hr))
 	if hr.Spec.Suspend {
 		return unsupportedf("it is suspended, so Flux does nothing with it")
 	}
@@ -48,7 +48,8 @@ func (c *cluster) resolveHelmRelease(r *release) error {
 func (c *cluster) resolveInstall(r *release, hr *helmv2.HelmRelease) error {
 	hr.Namespace = r.effectiveNamespace()
 	r.Unknown = slices.Clone(r.unknown)
-	r.Release = unit.Release{Name: shorten(hr.GetReleaseName()), Namespace: hr.GetReleaseNamespace(), Flux: fluxSettings(hr, c.controllerFlags())}
+	flags := c.flagsOf("helm-controller")
+	r.Release = unit.Release{Name: shorten(hr.GetReleaseName()), Namespace: hr.GetReleaseNamespace(), Flux: fluxSettings(hr, flags)}
 	source, err := c.resolveChart(r, hr)
 	valuesErr := c.resolveValues(r, hr)
 	if err != nil {
@@ -58,7 +59,7 @@ func (c *cluster) resolveInstall(r *release, hr *helmv2.HelmRelease) error {
 	if r.LocalChart != "" && !source.TracksRevisions() {
 		r.Bump = unit.BumpAdvised
 	}
-	if r.Reconciler, err = fluxSpec(hr, source, c.controllerFlags()); err != nil {
+	if r.Reconciler, err = fluxSpec(hr, source, flags); err != nil {
 		return err
 	}
 	if !hr.GetDriftDetection().MustDetectChanges() {
@@ -130,17 +131,4 @@ func fluxSpec(hr *helmv2.HelmRelease, source spec.Source, flags string) (string,
 func neverServerSide(s unit.FluxSettings) bool {
 	return s.Install.ServerSideApply != nil && !*s.Install.ServerSideApply &&
 		s.Upgrade.ServerSideApply == helmv2.ServerSideApplyDisabled && s.Rollback.ServerSideApply != helmv2.ServerSideApplyEnabled
-}
-
-// controllerFlags is the text that holds helm-controller's flags: its Deployment, the FluxInstance
-// that patches it, or the release of a chart that installs either.
-func (c *cluster) controllerFlags() string {
-	var text strings.Builder
-	for _, o := range c.objects {
-		if o.kind == deploymentKind && o.name == "helm-controller" || o.kind == fluxInstanceKind ||
-			o.kind == helmReleaseKind && strings.HasPrefix(o.name, "flux") {
-			text.Write(o.json)
-		}
-	}
-	return text.String()
 }

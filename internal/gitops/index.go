@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/driftgate/driftgate/internal/unit"
 )
 
 var (
@@ -31,6 +33,8 @@ type index struct {
 	uses map[string][]string
 	// partial holds the files that some kustomization names, and components: none is applied alone.
 	partial map[string]bool
+	// ignores are the .sourceignore files; nil until they are asked for.
+	ignores []unit.IgnoreFile
 }
 
 func newIndex(c checkout) *index {

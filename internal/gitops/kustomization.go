@@ -143,19 +143,32 @@ func (c *cluster) follow(k *kustomization) {
 	}
 	variables := c.variables(k, objects)
 	k.variableSources = variables.sources
-	var applied []object
-	for _, o := range objects {
-		if substituted, err := variables.substitute(o); err == nil {
-			applied = append(applied, substituted)
-		} else if o.leadsToRelease() {
-			c.fail(o, err)
-		} else {
-			applied = append(applied, o) // As written, it still shows that it changed.
-		}
-	}
+	applied := c.substituteAll(k, variables, objects)
 	c.add(applied)
 	deployer.reads, deployer.resources = read, append(resourcesAmong(applied), settings)
 	c.found = append(c.found, deployer)
+}
+
+func (c *cluster) substituteAll(k *kustomization, v variables, objects []object) []object {
+	var applied []object
+	strict := v.active && c.substitutesStrictly()
+	for _, o := range objects {
+		substituted, err := v.substitute(o)
+		if strict {
+			err = cmp.Or(v.refuses(o), err)
+		}
+		switch {
+		case err == nil:
+			applied = append(applied, substituted)
+		case o.leadsToRelease():
+			c.fail(o, err)
+		default:
+			// The releases beside it are still checked, since the cluster's Flux may be an older one.
+			c.failReading(k.object, origin{partial: true}, asSkip(fmt.Errorf("%s in %s: %w", o, o.file, err)))
+			applied = append(applied, o)
+		}
+	}
+	return applied
 }
 
 func (k *kustomization) isOwnAncestor() bool {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/fluxcd/pkg/chartutil"
 
+	helmvalues "github.com/driftgate/driftgate/internal/source/values"
 	"github.com/driftgate/driftgate/internal/unit"
 )
 
@@ -26,6 +27,9 @@ type release struct {
 	install
 	origin
 	notes []string
+	// hint follows the error of a chart that cannot be downloaded.
+	hint         string
+	mayBeNoChart bool
 	// plain is set for what deploys resources and no chart.
 	plain     bool
 	resources []Resource
@@ -39,11 +43,13 @@ type install struct {
 	Release    unit.Release
 	Reconciler string
 	LocalChart string
+	Build      unit.Build
 	Remote     unit.Reference
 	Bump       unit.BumpPolicy
-	// Defaults, if there are any, take the place of the chart's values.yaml. Layers go on top.
-	Defaults []layer
-	Layers   []layer
+	// With NewDefaults, Defaults take the place of the chart's values.yaml. Layers go on top.
+	NewDefaults bool
+	Defaults    []layer
+	Layers      []layer
 	// Unknown names the values that could not be read, and Sealed holds those that are encrypted.
 	Unknown []string
 	Sealed  []string
@@ -55,12 +61,14 @@ type layer struct {
 	Values   values
 	InChart  string
 	Optional bool
+	// FirstDocument reads no more of the file than that.
+	FirstDocument bool
 }
 
 func (r release) entry(root, name string) Entry {
 	r.manifest.Name = name
 	return Entry{
-		Manifest: r.manifest, LocalChart: r.LocalChart,
+		Manifest: r.manifest, LocalChart: r.LocalChart, MayBeNoChart: r.mayBeNoChart,
 		Load: func(ctx context.Context, charts unit.Charts) (unit.Target, error) {
 			t, err := r.target(ctx, charts, root)
 			if err != nil && r.kind.Kind != "" {
@@ -110,14 +118,20 @@ func (r release) load(ctx context.Context, charts unit.Charts, root string) (uni
 	switch {
 	case err != nil:
 	case r.LocalChart != "":
-		loaded.Chart, err = charts.Local(ctx, root, filepath.Join(root, filepath.FromSlash(r.LocalChart)))
+		loaded.Chart, err = charts.Local(ctx, root, filepath.Join(root, filepath.FromSlash(r.LocalChart)), r.Build)
 	default:
 		loaded.Chart, err = charts.Remote(ctx, r.Remote)
+	}
+	if err != nil && r.hint != "" {
+		err = fmt.Errorf("%w; %s", err, r.hint)
+	}
+	if err == nil && r.NewDefaults {
+		loaded.Chart, err = r.repackage(ctx, charts, loaded.Chart)
 	}
 	if err != nil {
 		return unit.Release{}, err
 	}
-	merged, err := r.valuesFor(loaded.Chart)
+	merged, err := merge(r.Layers, loaded.Chart)
 	if err != nil {
 		return unit.Release{}, err
 	}
@@ -127,29 +141,36 @@ func (r release) load(ctx context.Context, charts unit.Charts, root string) (uni
 	return loaded, err
 }
 
-func (r release) valuesFor(chart unit.Chart) (values, error) {
-	read := newCheckout(chart.Dir).read
-	defaults, err := merge(r.Defaults, read)
-	if err != nil {
-		return nil, err
-	}
-	if len(r.Defaults) > 0 {
-		own, err := merge([]layer{{InChart: "values.yaml", Optional: true}}, read)
-		if err != nil {
-			return nil, err
+// repackage does what source-controller does for valuesFiles, which adds the HelmChart's generation to the version.
+func (r release) repackage(ctx context.Context, charts unit.Charts, chart unit.Chart) (unit.Chart, error) {
+	generation := ""
+	if len(r.Release.Flux.ValuesFiles) > 0 {
+		generation = "1"
+		if !newCheckout(chart.Dir).exists("values.yaml") {
+			return unit.Chart{}, unit.Invalidf("Flux refuses valuesFiles for a chart that has no values.yaml: add an empty one")
 		}
-		defaults = replacing(own, defaults)
 	}
-	given, err := merge(r.Layers, read)
-	return chartutil.MergeMaps(defaults, given), err
+	merged, err := merge(r.Defaults, chart)
+	if err != nil {
+		return unit.Chart{}, err
+	}
+	defaults, err := json.Marshal(merged)
+	if err != nil {
+		return unit.Chart{}, err
+	}
+	return charts.Repackage(ctx, chart, defaults, generation)
 }
 
-func merge(layers []layer, readFromChart func(string) ([]byte, error)) (values, error) {
+func merge(layers []layer, chart unit.Chart) (values, error) {
 	merged := values{}
 	for _, l := range layers {
 		if l.InChart != "" {
+			parse := helmvalues.Parse
+			if l.FirstDocument {
+				parse = helmvalues.ParseFirst
+			}
 			var err error
-			l.Values, err = readValues(readFromChart, l.InChart)
+			l.Values, err = readValues(newCheckout(chart.Dir).read, parse, l.InChart)
 			if err != nil && (!l.Optional || !errors.Is(err, fs.ErrNotExist)) {
 				return nil, fmt.Errorf("in the chart: %w", err)
 			}

@@ -2,6 +2,7 @@ package gitops
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -15,12 +16,17 @@ import (
 // namedCharts names each chart after what was asked for.
 type namedCharts struct{}
 
-func (namedCharts) Local(_ context.Context, _, path string) (unit.Chart, error) {
+func (namedCharts) Local(_ context.Context, _, path string, _ unit.Build) (unit.Chart, error) {
 	return unit.Chart{Name: filepath.Base(path), Dir: path}, nil
 }
 
 func (namedCharts) Remote(_ context.Context, ref unit.Reference) (unit.Chart, error) {
 	return unit.Chart{Name: ref.Repository + "/" + ref.Name + "@" + ref.Version}, nil
+}
+
+func (namedCharts) Repackage(_ context.Context, chart unit.Chart, defaults json.RawMessage, metadata string) (unit.Chart, error) {
+	chart.Name += "+" + metadata + string(defaults)
+	return chart, nil
 }
 
 // unpack writes files that each follow a line "-- name".

@@ -34,6 +34,14 @@ func stateOf(err error) State {
 
 func isSkip(err error) bool { return errors.As(err, &skip{}) }
 
+// asSkip is for a fault in something that would not be checked anyway. It then fails only the change that brings it.
+func asSkip(err error) error {
+	if err == nil || isSkip(err) {
+		return err
+	}
+	return skip{err, Dangling}
+}
+
 // orUnknown excuses an error in an object that was made without some of its variables.
 func (o object) orUnknown(err error) error {
 	if len(o.unknown) == 0 || isSkip(err) {

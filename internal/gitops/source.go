@@ -26,11 +26,16 @@ type source struct {
 	Spec struct {
 		URL string `json:"url"`
 		Ref struct {
-			Tag    string `json:"tag"`
-			SemVer string `json:"semver"`
-			Digest string `json:"digest"`
-			Commit string `json:"commit"`
+			Tag          string `json:"tag"`
+			SemVer       string `json:"semver"`
+			SemVerFilter string `json:"semverFilter"`
+			Digest       string `json:"digest"`
+			Commit       string `json:"commit"`
 		} `json:"ref"`
+		LayerSelector struct {
+			MediaType string `json:"mediaType"`
+		} `json:"layerSelector"`
+		Ignore string `json:"ignore"`
 	} `json:"spec"`
 }
 

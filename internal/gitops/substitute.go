@@ -63,16 +63,7 @@ func (v variables) substitute(o object) (object, error) {
 	if !v.active || !bytes.Contains(o.json, []byte("$")) {
 		return o, nil
 	}
-	var res resource.Resource
-	settings := unstructured.Unstructured{Object: map[string]any{}}
-	if err := unstructured.SetNestedStringMap(settings.Object, v.values, "spec", "postBuild", "substitute"); err != nil {
-		return o, err
-	}
-	if err := res.UnmarshalJSON(o.json); err != nil {
-		return o, err
-	}
-	substituted, err := fluxkustomize.SubstituteVariables(context.Background(), nil, settings, &res,
-		fluxkustomize.SubstituteWithDryRun(true), fluxkustomize.SubstituteWithAlways(true))
+	substituted, err := v.apply(o, false)
 	if err == nil && substituted == nil {
 		return o, nil // The object opts out.
 	}
@@ -90,6 +81,35 @@ func (v variables) substitute(o object) (object, error) {
 	}
 	o.name, o.namespace, o.json = changed.name, changed.namespace, changed.json
 	return o, nil
+}
+
+// refuses says why strict substitution fails for an object as it is written, where every variable is known.
+func (v variables) refuses(o object) error {
+	if !v.active || v.incomplete || len(v.inherited) > 0 || !bytes.Contains(o.json, []byte("$")) {
+		return nil
+	}
+	if _, err := v.apply(o, true); err == nil {
+		return nil
+	}
+	unset, _ := v.usedIn(o)
+	if len(unset) == 0 {
+		return nil // It fails for another cause, which substitute tells.
+	}
+	return fmt.Errorf("%s is not set and has no default, which fails the whole Kustomization: set it, or write $$ for a literal $", strings.Join(unset, ", "))
+}
+
+// apply returns nil for an object that opts out.
+func (v variables) apply(o object, strict bool) (*resource.Resource, error) {
+	var res resource.Resource
+	settings := unstructured.Unstructured{Object: map[string]any{}}
+	if err := unstructured.SetNestedStringMap(settings.Object, v.values, "spec", "postBuild", "substitute"); err != nil {
+		return nil, err
+	}
+	if err := res.UnmarshalJSON(o.json); err != nil {
+		return nil, err
+	}
+	return fluxkustomize.SubstituteVariables(context.Background(), nil, settings, &res,
+		fluxkustomize.SubstituteWithDryRun(true), fluxkustomize.SubstituteWithAlways(true), fluxkustomize.SubstituteWithStrict(strict))
 }
 
 // usedIn returns what the object needs and cannot be known, and the secrets that go into it.

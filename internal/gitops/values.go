@@ -3,44 +3,19 @@ package gitops
 import (
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
-
-	helmvalues "github.com/driftgate/driftgate/internal/source/values"
 )
 
 // values is a tree of Helm values.
 type values = map[string]any
 
-func readValues(read func(string) ([]byte, error), name string) (values, error) {
+func readValues(read func(string) ([]byte, error), parse func(string, []byte) (values, error), name string) (values, error) {
 	data, err := read(name)
 	if err != nil {
 		return nil, fmt.Errorf("values file %w", err)
 	}
-	return helmvalues.Parse(name, data)
-}
-
-// replacing gives the values that turn a chart's own defaults into wanted. Helm drops a default that is set to null.
-func replacing(own, wanted values) values {
-	changes := values{}
-	for key := range own {
-		if _, kept := wanted[key]; !kept {
-			changes[key] = nil
-		}
-	}
-	for key, value := range wanted {
-		ownMap, ownIsMap := own[key].(values)
-		wantedMap, wantedIsMap := value.(values)
-		switch {
-		case reflect.DeepEqual(own[key], value):
-		case ownIsMap && wantedIsMap:
-			changes[key] = replacing(ownMap, wantedMap)
-		default:
-			changes[key] = value
-		}
-	}
-	return changes
+	return parse(name, data)
 }
 
 // addValues adds a layer without what SOPS has encrypted in it, and names that as unknown.

@@ -11,6 +11,8 @@ import (
 	"github.com/fluxcd/pkg/chartutil"
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/yaml"
+
+	helmvalues "github.com/driftgate/driftgate/internal/source/values"
 )
 
 // view is the files of a Flux source: a folder of the checkout, or an artifact put together from its files.
@@ -41,7 +43,7 @@ func (v view) read(name string) ([]byte, error) {
 	default:
 		merged := values{}
 		for _, source := range sources {
-			layer, err := readValues(v.checkout.read, source)
+			layer, err := readValues(v.checkout.read, helmvalues.Parse, source)
 			if err != nil {
 				return nil, err
 			}
@@ -143,7 +145,7 @@ func (v view) copy(step copyStep, manifest string) error {
 			pattern = path.Join(pattern, "**")
 		}
 	}
-	files, _, err := v.checkout.glob(pattern)
+	files, err := v.checkout.glob(pattern)
 	if err != nil {
 		return err
 	}

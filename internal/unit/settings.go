@@ -13,6 +13,8 @@ type FluxSettings struct {
 	StorageNamespace string
 	Ignore           []helmv2.IgnoreRule
 	PostRenderers    []helmv2.PostRenderer
+	// ValuesFiles are those that have taken the place of the chart's values.yaml.
+	ValuesFiles []string
 	// PostRenderStrategy says whether hooks are post-rendered; empty for Helm 4's default, with them.
 	PostRenderStrategy helmv2.PostRenderStrategy
 	CommonMetadata     *helmv2.CommonMetadata

@@ -74,6 +74,8 @@ type Release struct {
 	Chart     Chart
 	// Values is one JSON object: every values file and inline value, merged, without the chart's defaults.
 	Values json.RawMessage `json:",omitempty"`
+	// Helm3Values takes the place of Values for Helm 3, which reads only the first document of a file. It is empty if that is the same.
+	Helm3Values json.RawMessage `json:",omitempty"`
 	// Set is applied over Values. It stays text because --set makes integers, which JSON would turn to floats.
 	Set Overrides
 	// Borrowed is set for a base that takes values which it never had: a file that only the head has, or the command line's.
@@ -81,6 +83,8 @@ type Release struct {
 	Borrowed  bool
 	OwnValues json.RawMessage `json:",omitempty"`
 	OwnSet    Overrides
+	// OwnHelm3Values is to OwnValues what Helm3Values is to Values.
+	OwnHelm3Values json.RawMessage `json:",omitempty"`
 	// ValuesUnknown is set when some values could not be read, as with SOPS.
 	ValuesUnknown bool
 	// Secrets are the values that came from Secrets, to be masked wherever the chart puts them.
@@ -93,7 +97,7 @@ type Release struct {
 
 // HasValues reports whether anybody gave the release values.
 func (r Release) HasValues() bool {
-	return len(r.Values) > len("{}") && string(r.Values) != "null" || len(r.Set.JSON)+len(r.Set.Values)+len(r.Set.Strings) > 0
+	return len(r.Values) > len("{}") && string(r.Values) != "null" || len(r.Set.JSON)+len(r.Set.Values)+len(r.Set.Strings)+len(r.Flux.ValuesFiles) > 0
 }
 
 // Overrides are Helm's --set-json, --set and --set-string, applied in that order.

@@ -79,7 +79,7 @@ func (h v3) load(ctx context.Context, in render.Input) (*action.Configuration, *
 	if in.Version != "" {
 		loaded.Metadata.Version = in.Version
 	}
-	values, err := in.Values()
+	values, err := in.ValuesForHelm3()
 	if err != nil {
 		return nil, nil, nil, err
 	}

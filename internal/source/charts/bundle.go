@@ -89,7 +89,7 @@ func splitSubcharts(contents files) (own files, nested map[string]files) {
 
 func loadMetadata(contents files) (*chart.Chart, error) {
 	if _, found := contents[chartFile]; !found {
-		return nil, unit.Invalidf("there is no Chart.yaml, or .helmignore hides it")
+		return nil, unit.Invalidf("there is no Chart.yaml, or an ignore file such as .helmignore hides it")
 	}
 	var selected []*archive.BufferedFile
 	for _, name := range metadataFiles {
@@ -130,7 +130,7 @@ func ReadMetadata(root, dir string) (*chart.Metadata, error) {
 // subchart finds one by name and version range; an empty range takes any version.
 func (b *bundle) subchart(name, versions string) *bundle {
 	for _, subchart := range b.subcharts {
-		if subchart.metadata.Name == name && (versions == "" || satisfies(subchart.metadata.Version, versions)) {
+		if subchart.metadata.Name == name && fits(subchart.metadata.Version, versions) {
 			return subchart
 		}
 	}

@@ -1,8 +1,11 @@
 package charts
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,15 +13,18 @@ import (
 
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 
+	"github.com/driftgate/driftgate/internal/git"
 	"github.com/driftgate/driftgate/internal/source/confine"
 	"github.com/driftgate/driftgate/internal/unit"
 )
 
-// builder does for one chart what helm dependency build does. Helm's own downloader takes
+// builder fetches one chart's dependencies as Helm, Argo CD or Flux would. Helm's own downloader takes
 // no context, knows no mirrors, and follows file:// and symlinks anywhere.
 type builder struct {
 	store  *Store
 	root   string
+	by     unit.Builder
+	omits  omitter
 	budget *budget
 	// published, if set, lends its subcharts to the dependencies that they satisfy.
 	published *bundle
@@ -48,7 +54,7 @@ func (b builder) read(ctx context.Context, path string, dependents []string) (*b
 	if slices.Contains(dependents, path) {
 		return nil, unit.Invalidf("it depends on itself through file://; break the cycle")
 	}
-	contents, err := readFolder(b.root, path, b.budget)
+	contents, err := readFolder(b.root, path, b.omits, b.budget)
 	if err != nil {
 		return nil, err
 	}
@@ -56,15 +62,41 @@ func (b builder) read(ctx context.Context, path string, dependents []string) (*b
 	if err != nil {
 		return nil, err
 	}
+	// None of the tools builds a dependency's own dependencies. Whoever published the chart may have.
+	if len(dependents) > 0 && b.published == nil {
+		return built, nil
+	}
 	return built, b.complete(ctx, built, append(dependents, path))
 }
 
 // complete gives each declared dependency its subchart, and drops the outdated copies of those.
 func (b builder) complete(ctx context.Context, parent *bundle, trail []string) error {
+	keepsCopies, err := b.keepsCopies(ctx, parent, trail[len(trail)-1])
+	if err != nil {
+		return err
+	}
+	lacks := func(dependency *chart.Dependency) bool {
+		if keepsCopies || dependency.Repository == "" {
+			return parent.subchart(dependency.Name, "") == nil
+		}
+		return parent.subchart(dependency.Name, dependency.Version) == nil
+	}
+	needsBuild := slices.ContainsFunc(parent.metadata.Dependencies, lacks)
+	if keepsCopies && !needsBuild {
+		return nil
+	}
+	if needsBuild && b.by != unit.ByFlux {
+		if err := parent.checkLock(); err != nil {
+			return err
+		}
+	}
 	var wanted []*bundle
 	declared := map[string]bool{}
 	for _, dependency := range parent.metadata.Dependencies {
-		subchart, err := b.dependency(ctx, parent, dependency, trail)
+		if keepsCopies && b.by == unit.ByFlux && !lacks(dependency) {
+			continue
+		}
+		subchart, err := b.dependency(ctx, parent, dependency, needsBuild, trail)
 		if err != nil {
 			return fmt.Errorf("dependency %s: %w", dependency.Name, err)
 		}
@@ -78,18 +110,38 @@ func (b builder) complete(ctx context.Context, parent *bundle, trail []string) e
 	return nil
 }
 
+// keepsCopies reports whether the tool would find the subcharts in charts/, and so take them whatever their versions.
+// Those that git ignores are left from a local build, and reach no cluster.
+func (b builder) keepsCopies(ctx context.Context, parent *bundle, dir string) (bool, error) {
+	if b.by == unit.ByHelm || len(parent.subcharts) == 0 || len(parent.metadata.Dependencies) == 0 {
+		return false, nil
+	}
+	if _, err := os.Lstat(filepath.Join(b.root, ".git")); errors.Is(err, fs.ErrNotExist) {
+		return true, nil
+	}
+	ignored, err := git.Run(ctx, dir, "ls-files", "--others", "--ignored", "--exclude-standard", "--", "charts/*.tgz", "charts/*/Chart.yaml")
+	return ignored == "", err
+}
+
 func (b *bundle) sameRelease(other *bundle) bool {
 	return b.metadata.Name == other.metadata.Name && b.metadata.Version == other.metadata.Version
 }
 
-func (b builder) dependency(ctx context.Context, parent *bundle, dependency *chart.Dependency, trail []string) (*bundle, error) {
+// dependency finds one subchart. With needsBuild, the tool would go by the lock alone.
+func (b builder) dependency(ctx context.Context, parent *bundle, declared *chart.Dependency, needsBuild bool, trail []string) (*bundle, error) {
+	dependency := declared
+	if locked := parent.locked(declared); locked != nil && (needsBuild || fits(locked.Version, declared.Version)) {
+		dependency = locked
+	} else if parent.lock != nil && needsBuild && parent.subchart(declared.Name, declared.Version) == nil {
+		return nil, parent.staleLock()
+	}
 	vendored := parent.subchart(dependency.Name, dependency.Version)
 	if dir, isLocal := LocalDependency(trail[len(trail)-1], dependency); isLocal {
 		// A copy in charts/ may be left from an earlier build, so the folder wins wherever it can be had.
-		if _, err := confine.Root(b.root).Resolve(dir); err != nil && vendored != nil {
+		if _, err := confine.Root(b.root).Resolve(dir); errors.Is(err, unit.ErrInvalid) && vendored != nil {
 			return vendored, nil
 		}
-		return b.fromFolder(ctx, dir, dependency, trail)
+		return b.fromFolder(ctx, dir, declared, dependency, trail)
 	}
 	if dependency.Repository == "" {
 		vendored = parent.subchart(dependency.Name, "")
@@ -98,35 +150,31 @@ func (b builder) dependency(ctx context.Context, parent *bundle, dependency *cha
 		}
 		return vendored, nil
 	}
-	version, inSync := parent.lockedVersion(dependency)
-	if locked := parent.subchart(dependency.Name, version); locked != nil {
-		return locked, nil
+	if subchart := cmp.Or(vendored, b.published.descendant(dependency.Name, dependency.Version)); subchart != nil {
+		return subchart, nil
 	}
-	if !inSync {
-		return nil, unit.Invalidf("the lock file is out of sync with Chart.yaml; run helm dependency update")
-	}
-	if lent := b.published.descendant(dependency.Name, version); lent != nil {
-		return lent, nil
-	}
-	ref := unit.Reference{Repository: dependency.Repository, Name: dependency.Name, Version: version}
+	ref := unit.Reference{Repository: dependency.Repository, Name: dependency.Name, Version: dependency.Version}
 	archive, err := b.store.download(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
-	return unpackDownload(ref, archive, b.budget)
+	return unpackDownload(ref, archive.path, b.budget)
 }
 
-func (b builder) fromFolder(ctx context.Context, dir string, dependency *chart.Dependency, trail []string) (*bundle, error) {
+func (b builder) fromFolder(ctx context.Context, dir string, declared, locked *chart.Dependency, trail []string) (*bundle, error) {
 	subchart, err := b.local(ctx, dir, trail)
 	if err != nil {
 		return nil, err
 	}
 	found := subchart.metadata
-	if found.Name != dependency.Name || dependency.Version != "" && !satisfies(found.Version, dependency.Version) {
-		return nil, unit.Invalidf("%s holds %s %s, but Chart.yaml asks for %s %s; make them agree",
-			dependency.Repository, found.Name, found.Version, dependency.Name, dependency.Version)
+	switch {
+	case found.Name == locked.Name && fits(found.Version, locked.Version):
+		return subchart, nil
+	case found.Name == declared.Name && fits(found.Version, declared.Version):
+		return nil, unit.Invalidf("%s holds version %s, but Chart.lock has %s; run helm dependency update", locked.Repository, found.Version, locked.Version)
 	}
-	return subchart, nil
+	return nil, unit.Invalidf("%s holds %s %s, but Chart.yaml asks for %s %s; make them agree",
+		locked.Repository, found.Name, found.Version, declared.Name, declared.Version)
 }
 
 // LocalDependency returns the folder of a file:// dependency of the chart in dir.
@@ -136,20 +184,4 @@ func LocalDependency(dir string, dependency *chart.Dependency) (string, bool) {
 		path = filepath.Join(dir, path)
 	}
 	return filepath.Clean(path), isLocal
-}
-
-// lockedVersion is the version in the lock file, or else the declared range.
-func (b *bundle) lockedVersion(dependency *chart.Dependency) (version string, inSync bool) {
-	if b.lock == nil {
-		return dependency.Version, true
-	}
-	for _, locked := range b.lock.Dependencies {
-		if locked == nil || locked.Name != dependency.Name {
-			continue
-		}
-		if dependency.Version == "" || satisfies(locked.Version, dependency.Version) {
-			return locked.Version, true
-		}
-	}
-	return dependency.Version, false
 }

@@ -5,7 +5,9 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"path"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -18,21 +20,57 @@ type installed struct {
 	Dependencies                  []chart.Dependency
 	Defaults                      map[string]any
 	Files                         map[string][sha256.Size]byte
-	Subcharts                     []string
+	// Subcharts holds the version and digest of each, by name.
+	Subcharts map[string][]string
 }
 
 func (b *bundle) digest() (string, error) {
+	content, err := b.installed()
+	if err != nil {
+		return "", err
+	}
+	encoded, err := json.Marshal(content)
+	return fmt.Sprintf("sha256:%x", sha256.Sum256(encoded)), err
+}
+
+// differences names the files and subcharts in which two charts install something else.
+func (a installed) differences(b installed) []string {
+	var names []string
+	if !reflect.DeepEqual(a.Defaults, b.Defaults) {
+		names = append(names, valuesFile)
+	}
+	if a.Name != b.Name || a.AppVersion != b.AppVersion || a.KubeVersion != b.KubeVersion || !reflect.DeepEqual(a.Dependencies, b.Dependencies) {
+		names = append(names, chartFile)
+	}
+	for _, name := range slices.Concat(slices.Collect(maps.Keys(a.Files)), slices.Collect(maps.Keys(b.Files))) {
+		if a.Files[name] != b.Files[name] {
+			names = append(names, name)
+		}
+	}
+	for _, name := range slices.Concat(slices.Collect(maps.Keys(a.Subcharts)), slices.Collect(maps.Keys(b.Subcharts))) {
+		if !slices.Equal(a.Subcharts[name], b.Subcharts[name]) {
+			names = append(names, "charts/"+name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (b *bundle) installed() (installed, error) {
 	content := installed{
 		Name:        b.metadata.Name,
 		AppVersion:  b.metadata.AppVersion,
 		KubeVersion: b.metadata.KubeVersion,
 		Defaults:    b.defaults,
 		Files:       map[string][sha256.Size]byte{},
+		Subcharts:   map[string][]string{},
 	}
 	for _, dependency := range b.metadata.Dependencies {
 		wiring := *dependency
 		// The subchart itself says what these resolved to.
 		wiring.Repository, wiring.Version = "", ""
+		// Packaging drops an empty list.
+		wiring.Tags, wiring.ImportValues = append([]string(nil), wiring.Tags...), append([]any(nil), wiring.ImportValues...)
 		content.Dependencies = append(content.Dependencies, wiring)
 	}
 	for name, data := range b.files {
@@ -43,13 +81,13 @@ func (b *bundle) digest() (string, error) {
 	for _, subchart := range b.subcharts {
 		digest, err := subchart.digest()
 		if err != nil {
-			return "", err
+			return installed{}, err
 		}
-		content.Subcharts = append(content.Subcharts, subchart.metadata.Version+" "+digest)
+		name := subchart.metadata.Name
+		content.Subcharts[name] = append(content.Subcharts[name], subchart.metadata.Version+" "+digest)
+		slices.Sort(content.Subcharts[name])
 	}
-	slices.Sort(content.Subcharts)
-	encoded, err := json.Marshal(content)
-	return fmt.Sprintf("sha256:%x", sha256.Sum256(encoded)), err
+	return content, nil
 }
 
 // installs reports whether a file's bytes can reach the cluster.

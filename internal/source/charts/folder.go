@@ -23,16 +23,17 @@ type files map[string][]byte
 type folderReader struct {
 	root   string
 	rules  *ignore.Rules
+	omits  omitter
 	budget *budget
 	files  files
 }
 
-func readFolder(root, dir string, budget *budget) (files, error) {
+func readFolder(root, dir string, omits omitter, budget *budget) (files, error) {
 	rules, err := ignoreRules(root, dir)
 	if err != nil {
 		return nil, err
 	}
-	reader := folderReader{root: root, rules: rules, budget: budget, files: files{}}
+	reader := folderReader{root: root, rules: rules, omits: omits, budget: budget, files: files{}}
 	return reader.files, reader.walk([]string{dir}, "")
 }
 
@@ -77,7 +78,7 @@ func (r *folderReader) add(trail []string, file, name string) error {
 			return err
 		}
 	}
-	if r.rules.Ignore(name, info) {
+	if r.rules.Ignore(name, info) || !info.IsDir() && r.omits(file) {
 		return nil
 	}
 	if file, err = confine.Root(r.root).Resolve(file); err != nil {

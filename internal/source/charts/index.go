@@ -101,11 +101,11 @@ func (c indexCatalog) versions(context.Context) ([]string, error) {
 	return slices.Collect(maps.Keys(c.archives)), nil
 }
 
-func (c indexCatalog) resolve(_ context.Context, wanted string) (string, error) {
-	return resolveAmong(slices.Collect(maps.Keys(c.archives)), wanted, unit.Redact(c.repository)+"/"+c.name)
+func (c indexCatalog) resolve(_ context.Context, wanted string, how unit.Artifact) (string, error) {
+	return resolveAmong(slices.Collect(maps.Keys(c.archives)), wanted, how.TagFilter, unit.Redact(c.repository)+"/"+c.name)
 }
 
-func (c indexCatalog) archive(ctx context.Context, version string) ([]byte, error) {
+func (c indexCatalog) archive(ctx context.Context, version string, _ unit.Artifact) ([]byte, error) {
 	listed := c.archives[version]
 	if listed.url == "" {
 		return nil, unavailable(c.name+" "+version, fmt.Errorf("the index of %s lists it without a URL", unit.Redact(c.repository)))
@@ -144,5 +144,5 @@ func (c indexCatalog) fetch(ctx context.Context, address string) ([]byte, error)
 	if err != nil {
 		return nil, err
 	}
-	return moved.archive(ctx, ref.Version)
+	return moved.archive(ctx, ref.Version, unit.Artifact{})
 }

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
@@ -90,20 +91,20 @@ func (c *ociCatalog) versions(ctx context.Context) ([]string, error) {
 	})
 }
 
-func (c *ociCatalog) resolve(ctx context.Context, wanted string) (string, error) {
+func (c *ociCatalog) resolve(ctx context.Context, wanted string, how unit.Artifact) (string, error) {
 	_, notExact := semver.StrictNewVersion(wanted)
 	_, notRange := semver.NewConstraint(wanted)
-	if wanted != "" && (notExact == nil || notRange != nil) {
+	if how.IsTag || !how.IsRange && wanted != "" && (notExact == nil || notRange != nil) {
 		return wanted, nil // A version, a plain tag or a digest needs no listing.
 	}
 	published, err := c.versions(ctx)
 	if err != nil {
 		return "", err
 	}
-	return resolveAmong(published, wanted, c.address)
+	return resolveAmong(published, wanted, how.TagFilter, c.address)
 }
 
-func (c *ociCatalog) archive(ctx context.Context, version string) ([]byte, error) {
+func (c *ociCatalog) archive(ctx context.Context, version string, how unit.Artifact) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
 	defer cancel()
 	name := c.address + "@" + version
@@ -115,19 +116,28 @@ func (c *ociCatalog) archive(ctx context.Context, version string) ([]byte, error
 	if err := json.Unmarshal(data, &manifest); err != nil {
 		return nil, unavailable(name, fmt.Errorf("its manifest is not JSON: %w", err))
 	}
-	for _, layer := range manifest.Layers {
-		if layer.MediaType != registry.ChartLayerMediaType && layer.MediaType != registry.LegacyChartLayerMediaType {
-			continue
-		}
-		if layer.Size > maxChartSize {
-			return nil, fmt.Errorf("%s: %w", name, errTooLarge)
-		}
-		if data, err = content.FetchAll(ctx, c.repository, layer); err != nil {
-			return nil, unreachable(name, err)
-		}
-		return data, nil
+	i := slices.IndexFunc(manifest.Layers, func(layer ocispec.Descriptor) bool { return takesLayer(how, layer.MediaType) })
+	switch {
+	case i < 0 && how.MediaType != "":
+		return nil, unit.Invalidf("%s has no layer of the type %s; fix spec.layerSelector.mediaType", name, how.MediaType)
+	case i < 0:
+		return nil, fmt.Errorf("%s is %w; name one that helm push made", name, ErrNoChart)
+	case manifest.Layers[i].MediaType == registry.ProvLayerMediaType:
+		return nil, unit.Invalidf("the layer that Flux takes from %s is the chart's signature; set spec.layerSelector.mediaType to %s", name, registry.ChartLayerMediaType)
+	case manifest.Layers[i].Size > maxChartSize:
+		return nil, fmt.Errorf("%s: %w", name, errTooLarge)
 	}
-	return nil, fmt.Errorf("%s is not a Helm chart; name one that helm push made", name)
+	if data, err = content.FetchAll(ctx, c.repository, manifest.Layers[i]); err != nil {
+		return nil, unreachable(name, err)
+	}
+	return data, nil
+}
+
+func takesLayer(how unit.Artifact, mediaType string) bool {
+	if how.ByFlux {
+		return how.MediaType == "" || how.MediaType == mediaType
+	}
+	return mediaType == registry.ChartLayerMediaType || mediaType == registry.LegacyChartLayerMediaType
 }
 
 // explain keeps a definite 404 apart from everything else: a 403 may hide a chart that exists.

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/driftgate/driftgate/internal/unit"
@@ -15,12 +17,15 @@ import (
 // It is a unit.ErrInvalid too, unless it is a 404 for a URL, which may as well be a repository that has moved.
 var ErrNotFound = errors.New("not found")
 
+// ErrNoChart is an artifact in a registry that holds something other than a Helm chart.
+var ErrNoChart = errors.New("not a Helm chart")
+
 // catalog is one chart's published versions, in an index or a registry.
 type catalog interface {
 	versions(ctx context.Context) ([]string, error)
 	// resolve turns a version, a range or nothing into what archive takes.
-	resolve(ctx context.Context, wanted string) (string, error)
-	archive(ctx context.Context, version string) ([]byte, error)
+	resolve(ctx context.Context, wanted string, how unit.Artifact) (string, error)
+	archive(ctx context.Context, version string, how unit.Artifact) ([]byte, error)
 }
 
 // Versions lists what a repository holds of a chart, prereleases included.
@@ -36,25 +41,32 @@ func (s *Store) Versions(ctx context.Context, repository, name string) ([]string
 	return published.versions(ctx)
 }
 
-// download returns the path of the reference's archive.
-func (s *Store) download(ctx context.Context, ref unit.Reference) (string, error) {
+// downloaded is an archive on disk, and the version, tag or digest under which it was published.
+type downloaded struct {
+	path, version string
+}
+
+func (s *Store) download(ctx context.Context, ref unit.Reference) (downloaded, error) {
 	if ref.Name == "" {
 		address, _ := s.mirrors.apply(ref.Repository)
-		return s.keep(ctx, address, func() ([]byte, error) { return s.web.get(ctx, address, address, maxChartSize) })
+		path, err := s.keep(ctx, address, func() ([]byte, error) { return s.web.get(ctx, address, address, maxChartSize) })
+		return downloaded{path: path}, err
 	}
 	address, err := s.address(ref.Repository, ref.Name)
 	if err != nil {
-		return "", err
+		return downloaded{}, err
 	}
 	published, err := s.catalog(ctx, address, ref.Name)
 	if err != nil {
-		return "", err
+		return downloaded{}, err
 	}
-	version, err := published.resolve(ctx, ref.Version)
+	version, err := published.resolve(ctx, ref.Version, ref.Artifact)
 	if err != nil {
-		return "", err
+		return downloaded{}, err
 	}
-	return s.keep(ctx, address+"@"+version, func() ([]byte, error) { return published.archive(ctx, version) })
+	key := fmt.Sprintf("%s@%s %t %s", address, version, ref.Artifact.ByFlux, ref.Artifact.MediaType)
+	path, err := s.keep(ctx, key, func() ([]byte, error) { return published.archive(ctx, version, ref.Artifact) })
+	return downloaded{path: path, version: version}, err
 }
 
 // keep holds each download on disk, so that memory does not grow with the number of charts.
@@ -115,7 +127,12 @@ func (s *Store) catalog(ctx context.Context, address, name string) (catalog, err
 	})
 }
 
-func resolveAmong(published []string, wanted, where string) (string, error) {
+func resolveAmong(published []string, wanted, filter, where string) (string, error) {
+	tags, err := regexp.Compile(filter)
+	if err != nil {
+		return "", unit.Invalidf("%s: the filter for its tags is no regular expression: %w", where, err)
+	}
+	published = slices.DeleteFunc(slices.Clone(published), func(version string) bool { return !tags.MatchString(strings.ReplaceAll(version, "+", "_")) })
 	if version, found := pick(published, wanted); found {
 		return version, nil
 	}

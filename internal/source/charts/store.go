@@ -52,7 +52,7 @@ func New(options Options) *Store {
 }
 
 // Local copies a chart folder or archive. A relative path starts at root.
-func (s *Store) Local(ctx context.Context, root, path string) (unit.Chart, error) {
+func (s *Store) Local(ctx context.Context, root, path string, build unit.Build) (unit.Chart, error) {
 	root, err := filepath.Abs(root)
 	if err != nil {
 		return unit.Chart{}, err
@@ -60,8 +60,8 @@ func (s *Store) Local(ctx context.Context, root, path string) (unit.Chart, error
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(root, path)
 	}
-	return s.copies.do(ctx, root+"\x00"+path, func() (unit.Chart, error) {
-		b := builder{store: s, root: root, budget: newBudget()}
+	return s.copies.do(ctx, fmt.Sprintf("%q %q %#v", root, path, build), func() (unit.Chart, error) {
+		b := builder{store: s, root: root, by: build.By, omits: omitted(root, build), budget: newBudget()}
 		built, err := b.local(ctx, path, nil)
 		if err != nil {
 			return unit.Chart{}, err
@@ -78,33 +78,37 @@ func (s *Store) Remote(ctx context.Context, ref unit.Reference) (unit.Chart, err
 	if err != nil {
 		return unit.Chart{}, err
 	}
-	return s.copies.do(ctx, archive, func() (unit.Chart, error) {
-		built, err := unpackDownload(ref, archive, newBudget())
+	chart, err := s.copies.do(ctx, archive.path, func() (unit.Chart, error) {
+		built, err := unpackDownload(ref, archive.path, newBudget())
 		if err != nil {
 			return unit.Chart{}, err
 		}
 		return s.save(ctx, built)
 	})
+	if err == nil && ref.Artifact.ByFlux && versionsDiffer(archive.version, chart.Version) {
+		return unit.Chart{}, unit.Invalidf("%s: the tag %s holds version %s of the chart, which Flux refuses; name a tag that is the chart's version", Describe(ref), archive.version, chart.Version)
+	}
+	return chart, err
 }
 
-// IsPublished reports whether the local chart installs just what the published one does.
+// Differences names the files and subcharts in which the local chart installs something other than the published one.
 // A dependency's range that has since gained a higher version is no change to the chart.
-func (s *Store) IsPublished(ctx context.Context, root, path string, ref unit.Reference) (bool, error) {
+func (s *Store) Differences(ctx context.Context, root, path string, ref unit.Reference) ([]string, error) {
 	archive, err := s.download(ctx, ref)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
-	published, err := unpackDownload(ref, archive, newBudget())
+	published, err := unpackDownload(ref, archive.path, newBudget())
 	if err != nil {
-		return false, err
+		return nil, err
 	}
-	local, err := builder{store: s, root: root, budget: newBudget(), published: published}.local(ctx, path, nil)
+	local, err := builder{store: s, root: root, omits: omitted(root, unit.Build{}), budget: newBudget(), published: published}.local(ctx, path, nil)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
-	ours, ourErr := local.digest()
-	theirs, theirErr := published.digest()
-	return ours == theirs, errors.Join(ourErr, theirErr)
+	ours, ourErr := local.installed()
+	theirs, theirErr := published.installed()
+	return ours.differences(theirs), errors.Join(ourErr, theirErr)
 }
 
 func (s *Store) save(ctx context.Context, built *bundle) (unit.Chart, error) {
@@ -116,10 +120,7 @@ func (s *Store) save(ctx context.Context, built *bundle) (unit.Chart, error) {
 	if err := s.sealSchemas(ctx, built); err != nil {
 		return unit.Chart{}, err
 	}
-	dir, err := os.MkdirTemp(s.dir, "chart-")
-	if err == nil {
-		dir, err = filepath.Abs(dir)
-	}
+	dir, err := s.newChartDir()
 	if err == nil {
 		err = built.write(dir)
 	}
@@ -127,6 +128,14 @@ func (s *Store) save(ctx context.Context, built *bundle) (unit.Chart, error) {
 		return unit.Chart{}, unavailable("the temporary folder", err)
 	}
 	return unit.Chart{Name: built.metadata.Name, Version: built.metadata.Version, Dir: dir, Digest: digest}, nil
+}
+
+func (s *Store) newChartDir() (string, error) {
+	dir, err := os.MkdirTemp(s.dir, "chart-")
+	if err != nil {
+		return "", err
+	}
+	return filepath.Abs(dir)
 }
 
 // source is empty for archives and for exported bases, which the user cannot open.

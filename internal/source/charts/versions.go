@@ -2,6 +2,7 @@ package charts
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/Masterminds/semver/v3"
 )
@@ -26,20 +27,32 @@ func pick(published []string, wanted string) (string, bool) {
 	if wanted == "" {
 		wanted = "*"
 	}
-	return Highest(published, func(version *semver.Version) bool { return satisfies(version.Original(), wanted) })
-}
-
-// Highest returns the highest SemVer version among those that accept takes.
-func Highest(published []string, accept func(*semver.Version) bool) (string, bool) {
-	var highest *semver.Version
-	for _, text := range slices.Sorted(slices.Values(published)) {
-		version, err := semver.NewVersion(text)
-		if err == nil && accept(version) && (highest == nil || version.GreaterThan(highest)) {
-			highest = version
-		}
-	}
-	if highest == nil {
+	matches := Descending(published, func(version *semver.Version) bool { return satisfies(version.Original(), wanted) })
+	if len(matches) == 0 {
 		return "", false
 	}
-	return highest.Original(), true
+	return matches[0], true
+}
+
+// Descending returns the SemVer versions that accept takes, highest first.
+func Descending(published []string, accept func(*semver.Version) bool) []string {
+	var accepted []*semver.Version
+	for _, text := range slices.Sorted(slices.Values(published)) {
+		if version, err := semver.NewVersion(text); err == nil && accept(version) {
+			accepted = append(accepted, version)
+		}
+	}
+	slices.SortStableFunc(accepted, func(a, b *semver.Version) int { return b.Compare(a) })
+	texts := make([]string, len(accepted))
+	for i, version := range accepted {
+		texts[i] = version.Original()
+	}
+	return texts
+}
+
+// versionsDiffer is false for a tag that is no version, such as latest.
+func versionsDiffer(tag, version string) bool {
+	tagged, tagErr := semver.NewVersion(strings.ReplaceAll(tag, "_", "+"))
+	own, ownErr := semver.NewVersion(version)
+	return tagErr == nil && ownErr == nil && !tagged.Equal(own)
 }

@@ -4,17 +4,15 @@ package render
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
-	"strings"
 
 	"helm.sh/helm/v4/pkg/chart/loader/archive"
 	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
-	"helm.sh/helm/v4/pkg/strvals"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/driftgate/driftgate/internal/object"
+	helmvalues "github.com/driftgate/driftgate/internal/source/values"
 	"github.com/driftgate/driftgate/internal/unit"
 )
 
@@ -72,24 +70,29 @@ func (in Input) Chart() (*chartv2.Chart, error) {
 
 // Values returns a new copy of the user's values.
 func (in Input) Values() (map[string]any, error) {
+	return in.valuesOver(in.Release.Values)
+}
+
+// ValuesForHelm3 is Values with each file read as Helm 3 reads it.
+func (in Input) ValuesForHelm3() (map[string]any, error) {
+	if len(in.Helm3Values) == 0 {
+		return in.Values()
+	}
+	return in.valuesOver(in.Helm3Values)
+}
+
+func (in Input) valuesOver(files json.RawMessage) (map[string]any, error) {
 	var values map[string]any
-	if len(in.Release.Values) > 0 {
-		if err := json.Unmarshal(in.Release.Values, &values); err != nil {
+	if len(files) > 0 {
+		if err := json.Unmarshal(files, &values); err != nil {
 			return nil, fmt.Errorf("values: %w", err)
 		}
 	}
 	if values == nil {
 		values = map[string]any{}
 	}
-	for _, flag := range []struct {
-		entries []string
-		parse   func(string, map[string]any) error
-	}{{in.Set.JSON, parseJSON}, {in.Set.Values, strvals.ParseInto}, {in.Set.Strings, strvals.ParseIntoString}} {
-		for _, entry := range flag.entries {
-			if err := flag.parse(entry, values); err != nil {
-				return nil, fmt.Errorf("values: %w", err)
-			}
-		}
+	if err := helmvalues.ApplyOverrides(in.Set, values); err != nil {
+		return nil, fmt.Errorf("values: %w", err)
 	}
 	for _, path := range in.dropped {
 		unstructured.RemoveNestedField(values, path...)
@@ -98,19 +101,6 @@ func (in Input) Values() (map[string]any, error) {
 		value.setIn(values)
 	}
 	return values, nil
-}
-
-// parseJSON takes key=json, or a whole object, as --set-json does.
-func parseJSON(entry string, values map[string]any) error {
-	if !strings.HasPrefix(strings.TrimSpace(entry), "{") {
-		return strvals.ParseJSON(entry, values)
-	}
-	var whole map[string]any
-	if err := json.Unmarshal([]byte(entry), &whole); err != nil {
-		return err
-	}
-	maps.Copy(values, loader.MergeMaps(values, whole))
-	return nil
 }
 
 func (v Value) setIn(values map[string]any) {

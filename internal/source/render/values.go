@@ -17,6 +17,7 @@ func (r Release) Without(path []string) *Release {
 // WithOwnValues returns a base without the values that it borrowed.
 func (r Release) WithOwnValues() *Release {
 	r.Values, r.Set, r.Borrowed, r.dropped = r.OwnValues, r.OwnSet, false, nil
+	r.Helm3Values = r.OwnHelm3Values
 	return &r
 }
 

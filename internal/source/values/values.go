@@ -3,6 +3,7 @@ package values
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	"sigs.k8s.io/yaml"
 
 	"github.com/driftgate/driftgate/internal/source/confine"
 	"github.com/driftgate/driftgate/internal/unit"
@@ -19,15 +21,6 @@ import (
 
 // maxSize bounds a YAML file, both as written and with its aliases expanded.
 const maxSize = 16 << 20
-
-// Read loads a values file. Several documents are merged in order, and an empty file gives an empty map.
-func Read(path string) (map[string]any, error) {
-	data, err := ReadText(path)
-	if err != nil {
-		return nil, err
-	}
-	return Parse(path, data)
-}
 
 // ReadText returns a text file of bounded size as UTF-8, whichever byte order mark it starts with.
 func ReadText(path string) ([]byte, error) {
@@ -67,7 +60,7 @@ func readError(path string, err error) error {
 	return fmt.Errorf("cannot read %s: %w", path, err)
 }
 
-// Parse is Read for text in memory. Errors call it name.
+// Parse reads values as Helm 4 does: several documents are merged in order, and no text gives an empty map. Errors call it name.
 func Parse(name string, data []byte) (map[string]any, error) {
 	if err := checkMappings(data); err != nil {
 		return nil, unit.Invalidf("%s: %w", name, err)
@@ -75,6 +68,18 @@ func Parse(name string, data []byte) (map[string]any, error) {
 	parsed, err := loader.LoadValues(bytes.NewReader(data))
 	if err != nil {
 		return nil, unit.Invalidf("%s: %w", name, explain(err, data))
+	}
+	return parsed, nil
+}
+
+// ParseFirst reads only the first document, as Helm 3 does with any values file, and Flux with valuesFiles.
+func ParseFirst(name string, data []byte) (map[string]any, error) {
+	if err := CheckAliases(data); errors.Is(err, ErrAliasBomb) {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	parsed := map[string]any{}
+	if err := yaml.Unmarshal(data, &parsed); err != nil {
+		return nil, unit.Invalidf("%s: %w", name, cmp.Or(checkMappings(data), explain(err, data)))
 	}
 	return parsed, nil
 }

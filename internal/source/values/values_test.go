@@ -1,6 +1,7 @@
 package values
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -24,7 +25,9 @@ func TestSavedFormsGiveTheCleanResult(t *testing.T) {
 		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if got, err := Read(path); err != nil || !reflect.DeepEqual(got, want) {
+		data, readErr := ReadText(path)
+		got, err := Parse(path, data)
+		if err := errors.Join(readErr, err); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%q gives %v, %v", text, got, err)
 		}
 	}
