@@ -12,6 +12,7 @@ const (
 var fixesByError = []struct{ sign, fix string }{
 	{"invalid ownership metadata", "The object exists, and Helm does not own it. Keep it where it was, or have users adopt it first: " +
 		"helm upgrade --take-ownership, or kubectl label and kubectl annotate with the keys that the error names."},
+	{`"simulated-ca-injector"`, "Leave caBundle out of the template when it is blank: a hook or an injector fills it, as driftgate did here, and then owns the field."},
 	{"already registered id", "Render each object once: Flux refuses a release that has one twice."},
 	{"no matches for kind", "Use an API version that the cluster serves. If the chart defines the kind itself, move its CRD to crds/: " +
 		"Helm cannot install a CRD and its objects from templates/ in one go."},

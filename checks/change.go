@@ -9,6 +9,7 @@ import (
 
 	"github.com/driftgate/driftgate/internal/object"
 	"github.com/driftgate/driftgate/internal/record"
+	"github.com/driftgate/driftgate/internal/reference"
 	"github.com/driftgate/driftgate/internal/result"
 )
 
@@ -39,6 +40,11 @@ func describeChange(run *record.Run, p Presenter) *result.Change {
 		if len(causes) > 0 {
 			change.Restarts = append(change.Restarts, result.Restart{Object: ref.String(), Namespace: ref.Namespace, Fields: causes.Fields()})
 		}
+	}
+	for _, gone := range reference.Withdrawn(run.Upgrade.Before.Live, run.Upgrade.After.Live) {
+		change.Services = append(change.Services, result.ServiceChange{
+			Object: gone.Service.String(), Namespace: gone.Service.Namespace, Port: gone.Port, Successor: gone.Successor,
+		})
 	}
 	return change
 }

@@ -51,7 +51,7 @@ type Experiments interface {
 // All is in the order of running. Install comes first, and runs even when not asked for,
 // since the others need a release; uninstall ends that release, and upgrade starts from the base.
 var All = []Check{
-	Check{Name: Install, Run: runInstall, ran: hasInstall}.with(installFails, neverInSync),
+	Check{Name: Install, Run: runInstall, ran: hasInstall}.with(installFails, neverInSync, podCannotStart, brokenReference),
 	Check{Name: Drift, Run: runDrift, ran: hasDrift}.with(driftStuck, driftSurvives, autoscalerFight, finalizerLost),
 	Check{Name: Rollout, Run: runRollout, ran: hasRollout}.with(unstableRender, versionRollout, versionBreaksUpgrade, unrelatedRollout),
 	Check{Name: Uninstall, Run: runUninstall, ran: hasUninstall}.with(leftovers, uninstallHangs),

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/driftgate/driftgate/internal/object"
+	"github.com/driftgate/driftgate/internal/pod"
 	"github.com/driftgate/driftgate/internal/record"
 	"github.com/driftgate/driftgate/internal/result"
 )
@@ -29,9 +30,9 @@ func findMissedRollouts(run *record.Run) []finding {
 			continue
 		}
 		missed := record.Fields{}
-		for _, use := range object.ConfigUses(workload) {
+		for _, use := range pod.Reads(workload) {
 			changes := use.Changes(before, after).Except(unstable[use.Config]).Except(missed[use.Config])
-			if use.AtStart && len(changes) > 0 && !reloads(workload, use.Config) {
+			if use.AtStart && !lacksKey(workload, use, after) && len(changes) > 0 && !reloads(workload, use.Config) {
 				missed[use.Config] = append(missed[use.Config], changes...)
 			}
 		}
@@ -50,6 +51,13 @@ func findMissedRollouts(run *record.Run) []finding {
 		})
 	}
 	return findings
+}
+
+// lacksKey reports whether a key that the pods cannot do without is gone. Replacing them would make that worse.
+func lacksKey(workload *unstructured.Unstructured, read pod.Read, live object.Set) bool {
+	return slices.ContainsFunc(pod.Needs(workload), func(need pod.Need) bool {
+		return need.Object == read.Config && need.Key == read.Key && !need.MetBy(live[need.Object])
+	})
 }
 
 // reloads reports whether Reloader or Wave is told to restart the workload when this config changes.

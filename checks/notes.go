@@ -29,6 +29,9 @@ func notes(run *record.Run) []string {
 	if run.RealPods {
 		return notes
 	}
+	if assumed := assumedNote(run); assumed != "" {
+		notes = append(notes, assumed)
+	}
 	if hasKind(run.Install.Hooks, "Job", "Pod") {
 		notes = append(notes, "Hook Jobs and Pods were marked finished without running.")
 	}

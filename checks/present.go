@@ -38,6 +38,8 @@ func (p Presenter) raise(run *record.Run, rule Rule, f finding) result.Raised {
 	if f.trial != nil {
 		// A trial is told from others by its edit alone.
 		raised.Edit, raised.Remedy, raised.KnownIssue = f.trial.Edit.ID, f.trial.Remedy, f.trial.KnownIssue
+	} else if f.ownCauses {
+		raised.Causes = f.causes
 	} else {
 		raised.Causes = slices.Concat(raised.Fields, complaints(raised.Detail), f.causes)
 	}

@@ -39,10 +39,9 @@ func Read(run *record.Run, asked []string, p Presenter) Reading {
 			if !r.applies(run) {
 				continue
 			}
-			isAsked := slices.Contains(asked, check.Name)
 			reading.Rules = append(reading.Rules, r.Name)
 			for _, f := range r.find(run) {
-				if isAsked || explainsSkip(r.Name, f, reading.Skips) {
+				if f.reportedBy(asked, check.Name) || explainsSkip(r.Name, f, reading.Skips) {
 					reading.Findings = append(reading.Findings, p.raise(run, r.Rule, f))
 				}
 			}

@@ -53,9 +53,21 @@ type finding struct {
 	// causes tell it from another finding on the same object, besides its fields and its detail.
 	causes       []string
 	circumstance result.Circumstance
+	// ownCauses says that causes alone tell it from another: its fields have list positions in them, which move.
+	ownCauses bool
+	// seenBy, if set, are the checks that report it, in place of its rule's.
+	seenBy []string
 	// removable says that deleting the fields from the template is the fix.
 	removable bool
 	trial     *record.Trial
+}
+
+// reportedBy reports whether one of these checks reports a finding whose rule is the check own's.
+func (f finding) reportedBy(asked []string, own string) bool {
+	if f.seenBy == nil {
+		return slices.Contains(asked, own)
+	}
+	return slices.ContainsFunc(f.seenBy, func(check string) bool { return slices.Contains(asked, check) })
 }
 
 // failed starts a finding about one object of a failure.

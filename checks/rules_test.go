@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/driftgate/driftgate/internal/object"
+	"github.com/driftgate/driftgate/internal/pod"
 	"github.com/driftgate/driftgate/internal/record"
 	"github.com/driftgate/driftgate/internal/result"
 	"github.com/driftgate/driftgate/internal/unit"
@@ -60,6 +61,14 @@ var ruleCases = map[string]struct {
 		r.HasValues = true
 		failInstall(r, refusal(whole, "execution error at (shop/templates/a.yaml:1:2): not that"))
 	}, []string{"install-fails Chart/shop"}},
+
+	"a pod is refused": {func(r *record.Run) {
+		r.Install.Pods = []pod.Start{{Workload: web, Moment: pod.Afterwards, Refusal: "violates PodSecurity"}}
+	}, []string{"pod-cannot-start Deployment/web"}},
+	"a Service selects nothing": {func(r *record.Run) {
+		r.Install.State = stateOf(deployment, configMap, secret, edited(service, "chart: one", "chart: none"))
+		r.Upgrade = nil
+	}, []string{"broken-reference Service/web spec.selector may-be-elsewhere"}},
 
 	"drift without an edit": {func(r *record.Run) {
 		r.Install.Controls[web] = record.Control{Verdict: result.Flapping, Seen: object.ReplicasField}

@@ -32,6 +32,8 @@ type Revision struct {
 	*render.Release
 	Under  spec.Spec
 	IsBase bool
+	// earlier is what the version that it replaces makes.
+	earlier object.Set
 }
 
 // What Flux adds to a chart's version, for a source that tracks revisions.
@@ -66,6 +68,8 @@ func (r Revision) Describe() record.Revision {
 type Series struct {
 	Site
 	Revision Revision
+	// Base is the version that it replaces, if any. What that made, the revision's pods and references may miss.
+	Base *Revision
 	// From is the base, under the reconciler that installs it before the upgrade; nil if there is none.
 	From *Revision
 	// Handover says that the user named that reconciler.

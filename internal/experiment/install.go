@@ -13,12 +13,22 @@ import (
 
 // Install installs the revision, and lets the reconciler look at each object before anybody has edited it.
 func (s *Series) Install(ctx context.Context) (*record.Install, error) {
+	earlier, err := s.madeByBase(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s.Revision.earlier = earlier
 	installed, failure, err := s.install(ctx, s.Revision)
 	if err != nil {
 		return nil, err
 	}
 	s.release, s.fresh = installed, installed.state
 	install := &record.Install{State: s.fresh, Failure: failure, Offline: installed.offline.Manifests, Hooks: installed.offline.Hooks}
+	install.Earlier, install.APIVersions = earlier, slices.Concat(s.Sandbox.APIVersions, s.Revision.Argo.APIVersions)
+	install.Around, err = s.around(ctx, install)
+	if err != nil {
+		return nil, err
+	}
 	for _, manifest := range install.All() {
 		kind := manifest.Ref().GroupKind
 		if s.Sandbox.IsStub(kind) && !slices.Contains(install.Stubs, kind) {

@@ -3,6 +3,7 @@ package experiment
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/driftgate/driftgate/internal/object"
 	"github.com/driftgate/driftgate/internal/reconcile"
@@ -21,6 +22,8 @@ type release struct {
 	offline render.Output
 	// state is what followed the last action.
 	state record.State
+	// podsUnjudged spares the requests for upgrades that can show nothing new of the pods.
+	podsUnjudged bool
 }
 
 // install empties the sandbox, and installs a revision.
@@ -37,7 +40,7 @@ func (s Site) install(ctx context.Context, revision Revision) (*release, *record
 	if err != nil {
 		return nil, nil, err
 	}
-	failure, err := r.act(ctx, func() error { return reconciler.Install(ctx, in) })
+	failure, err := r.act(ctx, in, func() error { return reconciler.Install(ctx, in) })
 	if failure == nil && err == nil {
 		sandbox.AwaitPolicies(r.state.Manifests)
 	}
@@ -47,7 +50,10 @@ func (s Site) install(ctx context.Context, revision Revision) (*release, *record
 func (r *release) upgrade(ctx context.Context, in render.Input) (record.Step, error) {
 	const attempts = 5
 	before := r.state
-	failure, err := r.act(ctx, func() error {
+	if err := r.Sandbox.ActAsControllers(ctx, before.Manifests); err != nil {
+		return record.Step{}, err
+	}
+	failure, err := r.act(ctx, in, func() error {
 		err := r.reconciler.Upgrade(ctx, in)
 		for attempt := 1; attempt < attempts && sandbox.LostRace(err); attempt++ {
 			err = r.reconciler.Upgrade(ctx, in)
@@ -57,8 +63,11 @@ func (r *release) upgrade(ctx context.Context, in render.Input) (record.Step, er
 	return record.Step{Before: before, After: r.state, Failure: failure}, err
 }
 
-// act runs an action, waits for real pods, and looks at the release.
-func (r *release) act(ctx context.Context, action func() error) (*record.Failure, error) {
+// act runs an action, waits for real pods, and looks at the release and its simulated pods.
+func (r *release) act(ctx context.Context, in render.Input, action func() error) (*record.Failure, error) {
+	earlier := r.earlier()
+	r.judgePods(made(r.reconciler, in, r.offline), earlier)
+	defer r.Sandbox.JudgePods(nil)
 	failure, err := r.attempt(ctx, func() error {
 		if err := action(); err != nil {
 			return err
@@ -68,7 +77,16 @@ func (r *release) act(ctx context.Context, action func() error) (*record.Failure
 	if err != nil {
 		return nil, err
 	}
-	return failure, r.look(ctx)
+	if err := r.look(ctx); err != nil {
+		return nil, err
+	}
+	if failure == nil {
+		// Now it is known what the chart renders with a cluster to look in.
+		r.judgePods(object.SetOf(slices.Concat(r.offline.Hooks, r.state.Manifests)), earlier)
+		err = r.Sandbox.StartPods(ctx, r.state.Live)
+	}
+	r.state.Pods = r.Sandbox.TakeStarts()
+	return failure, err
 }
 
 func (r *release) look(ctx context.Context) error {

@@ -51,7 +51,8 @@ func (s *Series) Rollout(ctx context.Context) (*record.Rollout, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.rolledOut = true
+	s.rolledOut, s.release.podsUnjudged = true, true
+	defer func() { s.release.podsUnjudged = false }()
 	return s.rollout(ctx, s.release, s.Revision, control)
 }
 

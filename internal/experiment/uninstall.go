@@ -46,16 +46,19 @@ func (s *Series) installAgain(ctx context.Context) (*release, error) {
 }
 
 func (r *release) uninstall(ctx context.Context) (*record.Uninstall, error) {
+	r.judgePods(made(r.reconciler, r.revision.input(), r.offline), r.earlier())
 	failure, err := r.attempt(ctx, func() error { return r.reconciler.Uninstall(ctx) })
+	r.Sandbox.JudgePods(nil)
+	pods := r.Sandbox.TakeStarts()
 	if failure != nil || err != nil {
-		return &record.Uninstall{Failure: failure}, err
+		return &record.Uninstall{Failure: failure, Pods: pods}, err
 	}
 	held, err := r.held(ctx)
 	if len(held) > 0 || err != nil {
-		return &record.Uninstall{Held: held}, err
+		return &record.Uninstall{Held: held, Pods: pods}, err
 	}
 	left, err := r.left(ctx)
-	return &record.Uninstall{Left: left}, err
+	return &record.Uninstall{Left: left, Pods: pods}, err
 }
 
 func (r *release) held(ctx context.Context) ([]record.Held, error) {

@@ -124,6 +124,9 @@ func (s *Series) examineFailure(ctx context.Context, upgrade *record.Upgrade, fa
 }
 
 func (r *release) rollBack(ctx context.Context, to record.State) (*record.Rollback, error) {
+	if err := r.Sandbox.ActAsControllers(ctx, r.state.Manifests); err != nil {
+		return nil, err
+	}
 	failure, err := r.attempt(ctx, func() error { return r.reconciler.Rollback(ctx) })
 	if err != nil {
 		return nil, err

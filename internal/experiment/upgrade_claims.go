@@ -17,8 +17,8 @@ import (
 
 var claimSize = []string{"spec", "resources", "requests", "storage"}
 
-// expandClaims gives the base's PersistentVolumeClaims the larger sizes that a fresh install has. Only a bound
-// one may grow, and without pods none is bound, so the server would refuse what a real cluster does.
+// expandClaims gives the base's PersistentVolumeClaims the larger sizes that a fresh install has. Only one
+// whose storage class allows it may grow, and the test cluster has no such class, so the server would refuse what a real cluster does.
 func (r *release) expandClaims(ctx context.Context, fresh record.State) ([]record.Growth, error) {
 	var grown []record.Growth
 	for _, ref := range object.Sorted(r.state.Live) {

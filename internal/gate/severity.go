@@ -28,6 +28,8 @@ func ownSeverity(name string, circumstance result.Circumstance, t Target) (_ res
 		return result.Warning, "only a Git or OCI source adds this suffix; say which yours is with flux:source="
 	case circumstance == result.OnlyOnUpgrade:
 		return result.Warning, "only an upgrade does it"
+	case circumstance == result.MayBeElsewhere:
+		return result.Warning, "something outside the release may supply it"
 	case circumstance == result.PodsNotReady:
 		return result.Error, "its real pods are not ready"
 	case circumstance == result.InCRDFolder && !t.Deployed:
@@ -56,7 +58,8 @@ func (p Policy) weigh(f *result.Finding, known facts) {
 	default:
 		setSeverity(f, result.Warning, "it holds for only some reconcilers; name yours with --reconciler")
 	}
-	if check.Name == checks.Upgrade && !t.Deployed && isMajorBump(t.Target) {
+	aboutUpgrade := check.Name == checks.Upgrade || known.circumstance == result.OnlyFromBase
+	if aboutUpgrade && !t.Deployed && isMajorBump(t.Target) {
 		setSeverity(f, result.Warning, "a major version may break upgrades")
 	}
 	if check.Name == checks.Rollout && t.ThirdParty {

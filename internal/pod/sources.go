@@ -106,6 +106,16 @@ type Read struct {
 	AtStart bool
 }
 
+// Changes returns how the data that is read differs between two states.
+func (r Read) Changes(before, after object.Set) object.Changes {
+	if before[r.Config] == nil || after[r.Config] == nil {
+		return nil
+	}
+	return object.Diff(before[r.Config], after[r.Config]).Where(func(c object.Change) bool {
+		return (c.Path[0].Key == "data" || c.Path[0].Key == "binaryData") && (r.Key == "" || c.Path.Last() == r.Key)
+	})
+}
+
 // Reads returns what the containers of any object with a pod template see.
 func Reads(workload *unstructured.Unstructured) []Read {
 	var reads []Read

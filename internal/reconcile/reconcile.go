@@ -54,6 +54,12 @@ type Noter interface {
 	Notes() []string
 }
 
+// PostRenderer is a reconciler that changes a render before it applies it.
+type PostRenderer interface {
+	// PostRender returns the manifests unchanged if it fails: the install then says why.
+	PostRender(in render.Input, manifests []object.Manifest) []object.Manifest
+}
+
 // Round is one attempt at correction.
 type Round struct {
 	// Drift says that the tool compared and saw a difference. Helm never compares.

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -18,12 +19,29 @@ type Install struct {
 	Offline, Hooks []object.Manifest
 	// Stubs are the kinds that a schemaless CRD serves, since nobody supplied the real one.
 	Stubs []schema.GroupKind
+	// APIVersions are those that the user says their cluster has.
+	APIVersions []string
+	// Earlier is what the base makes, hooks and crds/ included. It is nil without a base that renders.
+	Earlier object.Set
+	// Around are the objects from outside the release that its references could lead to.
+	Around object.Set
 	// Controls has a trial without an edit for each live object.
 	Controls map[object.Ref]Control
 }
 
 // All returns every manifest that is known, hooks included. An object may be there twice.
 func (i *Install) All() []object.Manifest { return slices.Concat(i.Offline, i.Hooks, i.Manifests) }
+
+// Objects returns what the release makes, hooks included: as the server holds it, or else as rendered.
+func (i *Install) Objects() object.Set {
+	manifests := i.Manifests
+	if len(manifests) == 0 {
+		manifests = i.Offline
+	}
+	objects := object.SetOf(slices.Concat(i.Hooks, manifests))
+	maps.Copy(objects, i.Live)
+	return objects
+}
 
 // Control is what the reconciler made of an object that nobody had edited.
 type Control struct {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/driftgate/driftgate/internal/object"
+	"github.com/driftgate/driftgate/internal/pod"
 )
 
 // Repeat is the upgrade with nothing changed, which is the control of every other upgrade.
@@ -89,7 +90,7 @@ func (t Tag) Restarted(before, after object.Set, unstable Fields) Fields {
 		if len(causes) == 0 || strings.Contains(fmt.Sprint(object.Containers(workload)), t.Mark) {
 			continue
 		}
-		readsChangedConfig := slices.ContainsFunc(object.ConfigUses(workload), func(use object.ConfigUse) bool {
+		readsChangedConfig := slices.ContainsFunc(pod.Reads(workload), func(use pod.Read) bool {
 			return len(use.Changes(before, after).Except(unstable[use.Config])) > 0
 		})
 		if !readsChangedConfig {

@@ -4,6 +4,7 @@ import (
 	"maps"
 
 	"github.com/driftgate/driftgate/internal/object"
+	"github.com/driftgate/driftgate/internal/pod"
 )
 
 // State is a release at one moment: as rendered, and as the server holds it.
@@ -11,6 +12,8 @@ type State struct {
 	Manifests []object.Manifest
 	Rendered  object.Set
 	Live      object.Set
+	// Pods has what held up a pod during the action that led here, or once it was over.
+	Pods []pod.Start
 }
 
 // NewState indexes the manifests.

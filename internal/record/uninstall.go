@@ -1,6 +1,9 @@
 package record
 
-import "github.com/driftgate/driftgate/internal/object"
+import (
+	"github.com/driftgate/driftgate/internal/object"
+	"github.com/driftgate/driftgate/internal/pod"
+)
 
 // Uninstall is the removal of a release that has been upgraded.
 type Uninstall struct {
@@ -9,6 +12,8 @@ type Uninstall struct {
 	Held []Held
 	// Left are the objects that stay, without those that are meant to.
 	Left []Left
+	// Pods has what held up the pod of a hook.
+	Pods []pod.Start
 }
 
 // Clean reports whether nothing went wrong.

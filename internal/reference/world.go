@@ -48,7 +48,7 @@ func newWorld(release, around object.Set) *world {
 		for n := range count {
 			if made := pod.Nth(obj, n); made != nil {
 				p := foresee(made, !slices.Contains(pod.Kinds, ref.GroupKind))
-				p.own, p.brief = release[ref] != nil, ref.Group == object.JobKind.Group || object.Annotation(obj, "helm.sh/hook") != ""
+				p.own, p.brief = release[ref] != nil, ref.Group == object.JobKind.Group || object.IsHook(obj)
 				w.pods = append(w.pods, p)
 			}
 		}

@@ -23,4 +23,8 @@ const (
 	InCRDFolder Circumstance = "in-crd-folder"
 	// EveryUpgradeFails holds even for an upgrade with nothing changed, so it stands for the upgrade from the base too.
 	EveryUpgradeFails Circumstance = "every-upgrade-fails"
+	// OnlyFromBase is a fault that only the upgrade from the base shows, of a rule that is not the upgrade check's.
+	OnlyFromBase Circumstance = "only-from-base"
+	// MayBeElsewhere is a reference whose target was not in the base either, so that something else may supply it.
+	MayBeElsewhere Circumstance = "may-be-elsewhere"
 )

@@ -33,6 +33,9 @@ func (e *examination) compare(ctx context.Context, p pair) (gate.Comparison, err
 		return comparison, err
 	}
 	head := &experiment.Series{Revision: experiment.Revision{Release: p.head, Under: e.Spec}, Handover: e.InstalledBy != nil}
+	if p.base != nil {
+		head.Base = &experiment.Revision{Release: p.base, Under: *cmp.Or(e.BaseSpec, &e.Spec), IsBase: true}
+	}
 	asked := p.checks
 	if p.base == nil || p.upgradedApart {
 		asked = without(asked, checks.Upgrade)

@@ -8,9 +8,17 @@ import (
 )
 
 // Namespaces are the storage namespace, and those that the HelmRelease's patches move objects to.
-func (*Reconciler) Namespaces(in render.Input, output render.Output) []string {
-	// An error here is one of a patch, and the install meets it again and reports it.
-	namespaces, _ := postRenderedNamespaces(in, output)
+func (r *Reconciler) Namespaces(in render.Input, output render.Output) []string {
+	rendered := map[string]bool{"": true}
+	for _, manifest := range output.Manifests {
+		rendered[manifest.GetNamespace()] = true
+	}
+	var namespaces []string
+	for _, manifest := range r.PostRender(in, output.Manifests) {
+		if !rendered[manifest.GetNamespace()] {
+			namespaces = append(namespaces, manifest.GetNamespace())
+		}
+	}
 	if in.Flux.StorageNamespace != "" {
 		namespaces = append(namespaces, in.Flux.StorageNamespace)
 	}
@@ -18,30 +26,30 @@ func (*Reconciler) Namespaces(in render.Input, output render.Output) []string {
 	return slices.Compact(namespaces)
 }
 
-func postRenderedNamespaces(in render.Input, output render.Output) ([]string, error) {
+// PostRender implements reconcile.PostRenderer.
+func (*Reconciler) PostRender(in render.Input, manifests []object.Manifest) []object.Manifest {
 	if len(in.Flux.PostRenderers) == 0 {
-		return nil, nil
+		return manifests
 	}
+	patched, err := patchManifests(in, manifests)
+	if err != nil {
+		return manifests // The install meets the error again, and reports it.
+	}
+	return patched
+}
+
+func patchManifests(in render.Input, manifests []object.Manifest) ([]object.Manifest, error) {
 	var text []byte
-	rendered := map[string]bool{"": true}
-	for _, manifest := range output.Manifests {
+	for _, manifest := range manifests {
 		document, err := manifest.MarshalJSON()
 		if err != nil {
 			return nil, err
 		}
-		text = append(append(text, "---\n"...), document...)
-		rendered[manifest.GetNamespace()] = true
+		text = append(append(text, "\n---\n"...), document...)
 	}
 	patched, err := postRender(in, text)
 	if err != nil {
 		return nil, err
 	}
-	manifests, err := object.Parse(string(patched), "")
-	var namespaces []string
-	for _, manifest := range manifests {
-		if !rendered[manifest.GetNamespace()] {
-			namespaces = append(namespaces, manifest.GetNamespace())
-		}
-	}
-	return namespaces, err
+	return object.Parse(string(patched), "")
 }
