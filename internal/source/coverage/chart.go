@@ -4,6 +4,8 @@ package coverage
 import (
 	"fmt"
 	"maps"
+	"os"
+	"path"
 	"slices"
 	"strings"
 
@@ -38,7 +40,7 @@ func Parse(release *render.Release) (*Chart, error) {
 	if err != nil {
 		return nil, err
 	}
-	chart.markDownloads()
+	chart.markDownloads(release)
 	return chart, nil
 }
 
@@ -86,12 +88,20 @@ func parseFolder(folder string, files map[string][]byte, newBlock func() Block) 
 	return chart, nil
 }
 
-func (c *Chart) markDownloads() {
+// markDownloads looks in the checkout, since the release's copy has every dependency unpacked alike.
+func (c *Chart) markDownloads(release *render.Release) {
+	isInCheckout := func(file string) bool {
+		_, err := os.Stat(file)
+		return release.Chart.Source != "" && err == nil
+	}
 	for _, subchart := range c.Subcharts {
-		subchart.Downloaded = c.Downloaded || slices.ContainsFunc(c.Metadata.Dependencies, func(d *chartv2.Dependency) bool {
+		isRemote := slices.ContainsFunc(c.Metadata.Dependencies, func(d *chartv2.Dependency) bool {
 			return d.Name == subchart.Metadata.Name && d.Repository != "" && !strings.HasPrefix(d.Repository, "file://")
 		})
-		subchart.markDownloads()
+		chartFile := release.Path(subchart.Folder + "Chart.yaml")
+		isArchive := isInCheckout(path.Dir(chartFile) + "-" + subchart.Metadata.Version + ".tgz")
+		subchart.Downloaded = c.Downloaded || (isRemote || isArchive) && !isInCheckout(chartFile)
+		subchart.markDownloads(release)
 	}
 }
 

@@ -15,7 +15,7 @@ var (
 
 // setTestsAside marks a file that deploys nothing, and mutes the probes while it runs.
 func (t *Template) setTestsAside() {
-	tests := len(testHook.FindAllStringIndex(t.text, -1))
+	tests := t.countTests()
 	onlyTests := tests > 0 && tests >= len(kindLine.FindAllStringIndex(t.text, -1))
 	t.Aside = !t.Partial() && (onlyTests || path.Base(t.File) == "NOTES.txt")
 	if !t.Aside {
@@ -28,9 +28,16 @@ func (t *Template) setTestsAside() {
 	t.probed = "{{" + muteFunc + " 1}}" + t.probed + unmute
 }
 
+func (t *Template) countTests() int {
+	if !strings.Contains(t.text, "helm.sh/hook") {
+		return 0 // The pattern is slow on large files.
+	}
+	return len(testHook.FindAllStringIndex(t.text, -1))
+}
+
 // testDocuments returns the offsets at which each of Helm's tests starts and ends, in a file that has other objects too.
 func (t *Template) testDocuments() [][2]int {
-	if t.Partial() || !testHook.MatchString(t.text) {
+	if t.Partial() || t.countTests() == 0 {
 		return nil
 	}
 	var documents [][2]int

@@ -41,6 +41,8 @@ const (
 type Setting struct {
 	Capabilities *common.Capabilities
 	Upgrade      bool
+	// SkipSchema saves what is often most of a render's time.
+	SkipSchema bool
 }
 
 // Result is one render.
@@ -80,7 +82,7 @@ func (c *Chart) Render(ctx context.Context, release *render.Release, setting Set
 	if setting.Upgrade {
 		options.Revision, options.IsInstall, options.IsUpgrade = 2, false, true
 	}
-	skipSchema := release.Argo.SkipSchemaValidation || release.Flux.Install.DisableSchemaValidation
+	skipSchema := setting.SkipSchema || release.Argo.SkipSchemaValidation || release.Flux.Install.DisableSchemaValidation
 	top, err := util.ToRenderValuesWithSchemaValidation(chart, values, options, setting.Capabilities, skipSchema)
 	if err != nil {
 		return Result{Outcome: BadValues, Err: err}

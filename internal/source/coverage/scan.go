@@ -1,24 +1,17 @@
 package coverage
 
 import (
-	"regexp"
 	"strings"
+	"unicode"
 )
 
 // action is one {{ ... }} of a template. Go's parser keeps no end offsets, and no trace of else and end.
 type action struct {
 	start, end int
-	// keyword is the action's first word if that is a keyword, "else if" for any else with a condition, or "/*".
-	keyword   string
+	// word is the action's first word, "else if" for any else with a condition, or "/*".
+	word      string
 	trimRight bool
 }
-
-var (
-	keywordPattern = regexp.MustCompile(`^(?:-\s)?\s*(/\*|else\s+(?:if|with)\b|(?:if|else|end|with|range|define|block|break|continue)\b)`)
-	// bodyPattern matches up to the first }} that is in no string.
-	bodyPattern = regexp.MustCompile("^(?s:\"(?:[^\"\\\\]|\\\\.)*\"|'(?:[^'\\\\]|\\\\.)*'|`[^`]*`|[^\"'`])*?}}")
-	trimPattern = regexp.MustCompile(`\s-}}$`)
-)
 
 // scan finds the actions of a text that Go's parser has accepted.
 func scan(text string) []action {
@@ -29,20 +22,45 @@ func scan(text string) []action {
 			return actions
 		}
 		found := action{start: offset + skipped}
-		offset = found.start + len("{{")
-		if match := keywordPattern.FindStringSubmatch(text[offset:]); match != nil {
-			found.keyword = match[1]
-			offset += len(match[0])
+		body := text[found.start+len("{{"):]
+		if body[0] == '-' && unicode.IsSpace(rune(body[1])) {
+			body = body[1:]
 		}
-		if len(strings.Fields(found.keyword)) > 1 {
-			found.keyword = "else if"
+		found.word, body = cutWord(body)
+		if next, _ := cutWord(body); found.word == "else" && next != "" {
+			found.word = "else if"
 		}
-		if found.keyword == "/*" {
-			offset += strings.Index(text[offset:], "*/")
+		if strings.HasPrefix(body, "/*") {
+			found.word = "/*"
+			_, body, _ = strings.Cut(body[len("/*"):], "*/")
 		}
-		offset += len(bodyPattern.FindString(text[offset:]))
-		found.end = offset
-		found.trimRight = trimPattern.MatchString(text[max(found.start, found.end-len(" -}}")):found.end])
+		found.end = len(text) - len(afterAction(body))
+		found.trimRight = text[found.end-len("-}}")] == '-' && unicode.IsSpace(rune(text[found.end-len(" -}}")]))
 		actions = append(actions, found)
+		offset = found.end
 	}
+}
+
+func cutWord(text string) (word, rest string) {
+	text = strings.TrimLeftFunc(text, unicode.IsSpace)
+	rest = strings.TrimLeftFunc(text, func(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) })
+	return text[:len(text)-len(rest)], rest
+}
+
+// afterAction returns what follows the first }} that is in no string.
+func afterAction(text string) string {
+	var quote byte
+	for i := 0; i < len(text); i++ {
+		switch char := text[i]; {
+		case quote == 0 && strings.HasPrefix(text[i:], "}}"):
+			return text[i+len("}}"):]
+		case quote == 0 && (char == '"' || char == '\'' || char == '`'):
+			quote = char
+		case char == quote:
+			quote = 0
+		case char == '\\' && quote != '`':
+			i++
+		}
+	}
+	return ""
 }

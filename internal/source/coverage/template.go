@@ -111,15 +111,15 @@ func (t *Template) divide(newBlock func() Block) {
 		t.parts = append(t.parts, part{start: offset, end: a.start, in: top.block, needs: top.block, define: top.define})
 		own := part{start: a.start, end: a.end, isAction: true, in: top.block, needs: top.block, define: top.define}
 		opened := none
-		switch a.keyword {
+		switch a.word {
 		case "if", "with", "range":
 			opened = newBlock()
 			own.needs = opened
-			stack = append(stack, frame{block: opened, define: top.define, isLoop: a.keyword == "range"})
+			stack = append(stack, frame{block: opened, define: top.define, isLoop: a.word == "range"})
 		case "else", "else if":
 			opened = newBlock()
 			own.needs = none
-			if a.keyword == "else if" {
+			if a.word == "else if" {
 				own.needs = opened
 			}
 			stack[len(stack)-1].block = opened
@@ -145,7 +145,7 @@ func (t *Template) divide(newBlock func() Block) {
 		case "/*":
 			own.needs = none
 		}
-		if a.keyword == "else if" {
+		if a.word == "else if" {
 			// Only its opening braces still belong to the branch before it.
 			t.parts = append(t.parts, part{start: a.start, end: a.start + 1, isAction: true, in: own.in, needs: none, define: own.define})
 			own.start, own.in = a.start+1, none
@@ -165,11 +165,11 @@ func (t *Template) divide(newBlock func() Block) {
 
 // isEmptyBody reports whether only space and comments lie between the first action and its end.
 func isEmptyBody(text string, actions []action) bool {
-	last := 1 + slices.IndexFunc(actions[1:], func(a action) bool { return a.keyword != "/*" })
+	last := 1 + slices.IndexFunc(actions[1:], func(a action) bool { return a.word != "/*" })
 	for i := range last {
 		if strings.TrimSpace(text[actions[i].end:actions[i+1].start]) != "" {
 			return false
 		}
 	}
-	return actions[last].keyword == "end"
+	return actions[last].word == "end"
 }

@@ -56,7 +56,8 @@ func (s *search) blankValues() []*goal {
 	var goals []*goal
 	for _, use := range s.analysis.Uses {
 		at := slices.IndexFunc(use.Lines, func(line Line) bool { return changed[line] })
-		if at < 0 || use.Path[len(use.Path)-1] == flow.EachKey {
+		if at < 0 || use.Path[len(use.Path)-1] == flow.EachKey ||
+			slices.ContainsFunc(s.targets, func(t *target) bool { return !t.start().Lacks(use) }) {
 			continue
 		}
 		here := spot{use.Lines[at], use.Path.Name()}
@@ -70,11 +71,9 @@ func (s *search) blankValues() []*goal {
 		if i < 0 {
 			i, goals = len(goals), append(goals, &goal{prints: use.Path})
 		}
-		goals[i].routes = append(goals[i].routes, append(slices.Clip(use.When), flow.Value(use.Path)))
+		goals[i].routes = append(goals[i].routes, append(slices.Clip(use.When), use.Value))
 	}
-	return slices.DeleteFunc(goals, func(g *goal) bool {
-		return slices.ContainsFunc(s.targets, func(t *target) bool { return !flow.Blank(g.prints.In(t.start().Values)) })
-	})
+	return goals
 }
 
 // metBy reports whether a trial does what the goal asks.

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/driftgate/driftgate/internal/source/coverage"
-	"github.com/driftgate/driftgate/internal/source/variant/flow"
 )
 
 // keep adds a trial to those that are worth running, unless both sides render as under its target or an earlier trial.
@@ -54,11 +53,13 @@ func (s *search) join(ctx context.Context, a, b *trial) *trial {
 	if a.verdict != sound || b.verdict != sound || a.target != b.target || s.classOf(a.target, a.state) != s.classOf(b.target, b.state) {
 		return nil
 	}
-	state := &flow.State{Values: a.state.Values, Assigned: a.state.Assigned}
+	state := a.state
 	for _, assigned := range b.state.Assigned {
 		state = state.With(assigned.Path, assigned.Value)
 	}
-	state.APIVersions = slices.Compact(slices.Sorted(slices.Values(slices.Concat(a.APIVersions, b.APIVersions))))
+	for _, apiVersion := range b.APIVersions {
+		state = state.Serving(apiVersion)
+	}
 	conditions := slices.Concat(a.conditions, b.conditions)
 	if !state.Allows(conditions...) {
 		return nil

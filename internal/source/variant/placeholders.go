@@ -5,6 +5,7 @@ import (
 
 	"github.com/driftgate/driftgate/internal/source/coverage"
 	"github.com/driftgate/driftgate/internal/source/render"
+	"github.com/driftgate/driftgate/internal/source/variant/flow"
 	"github.com/driftgate/driftgate/internal/unit"
 )
 
@@ -15,12 +16,13 @@ const maxPlaceholderRenders = 20
 // its schema's required keys, and reports whether it then renders. It fills only what is empty. A chart that
 // renders as it is gets none, and so does one that placeholders do not help.
 func Placeholders(ctx context.Context, release *render.Release, kubeVersion string, apiVersions []string) (unit.Overrides, bool, error) {
-	t := &target{Pair: Pair{Head: release}}
+	t := &target{Pair: Pair{Head: release}, work: new(flow.Work)}
 	s, err := newSearch(t.Pair, kubeVersion, apiVersions)
 	if err != nil {
 		return unit.Overrides{}, false, err
 	}
-	s.cover(ctx, t)
+	result := s.head.Render(ctx, release, coverage.Setting{Capabilities: s.capabilities})
+	t.result = &result
 	if outcome := t.result.Outcome; outcome != coverage.Refused && outcome != coverage.BadValues {
 		return unit.Overrides{}, outcome == coverage.Rendered, ctx.Err()
 	}

@@ -9,6 +9,7 @@ import (
 )
 
 // findVariants pursues the goals in batches, so that a change of many lines takes few renders, and then one by one.
+// Batches may take half of the work.
 func (s *search) findVariants(ctx context.Context) {
 	s.analyze(s.targets[0])
 	goals := s.goals()
@@ -19,7 +20,7 @@ func (s *search) findVariants(ctx context.Context) {
 	if len(targets) == 0 {
 		return
 	}
-	for waiting := goals; len(waiting) > 1 && s.mayGoOn(ctx); waiting = s.open(waiting) {
+	for waiting := goals; len(waiting) > 1 && s.mayGoOn(ctx) && s.work.Steps < maxSteps/2; waiting = s.open(waiting) {
 		var batch []*goal
 		batch, waiting = s.pack(waiting, targets)
 		s.pursueBatch(ctx, batch, targets)
@@ -32,7 +33,9 @@ func (s *search) findVariants(ctx context.Context) {
 	s.merge(ctx)
 }
 
-func (s *search) mayGoOn(ctx context.Context) bool { return s.renders < MaxRenders && ctx.Err() == nil }
+func (s *search) mayGoOn(ctx context.Context) bool {
+	return s.renders < MaxRenders && s.work.Steps < maxSteps && ctx.Err() == nil
+}
 
 // usableTargets have a base as their control, and fail for no cause that would hide what a variant does.
 func (s *search) usableTargets(ctx context.Context) []*target {
@@ -71,6 +74,9 @@ func (s *search) combine(goals []*goal, targets []*target) (candidate, []*goal) 
 	combined, met := candidates[0], goals[:1:1]
 	class := s.classOf(combined.target, combined.state)
 	for _, g := range goals[1:] {
+		if s.work.Steps > maxSteps/2 {
+			break
+		}
 		route := g.nearest(combined.state)[0]
 		alone := flow.Solve(combined.target.start(), route, s.samples)
 		if len(alone) == 0 || !combined.state.Allows(route...) && s.classOf(combined.target, alone[0]) != class {

@@ -36,6 +36,7 @@ type search struct {
 	problems map[string]problems
 	// covering counts the renders of targets, and renders all others.
 	covering, renders int
+	work              flow.Work
 }
 
 // target is a Pair with what the search has learnt of it.
@@ -45,6 +46,7 @@ type target struct {
 	// result is nil until the head is rendered, and baseResult until the base is.
 	result, baseResult *coverage.Result
 	state              *flow.State
+	work               *flow.Work
 }
 
 func newSearch(pair Pair, kubeVersion string, apiVersions []string) (*search, error) {
@@ -75,7 +77,7 @@ func (s *search) setting(release *render.Release, values map[string]any) flow.Se
 // start is the target's values before any assignment.
 func (t *target) start() *flow.State {
 	if t.state == nil {
-		t.state = &flow.State{Values: effectiveValues(t.Head)}
+		t.state = &flow.State{Values: effectiveValues(t.Head), Work: t.work}
 	}
 	return t.state
 }
@@ -94,12 +96,12 @@ func (s *search) coverTargets(ctx context.Context) bool {
 	return true
 }
 
-// cover renders a target as it is, once.
+// cover renders a target as it is, once. Its install reports values that the schema refuses.
 func (s *search) cover(ctx context.Context, t *target) {
 	if t.result != nil {
 		return
 	}
-	result := s.renderHead(ctx, t.Head, nil, s.unreachedBlocks())
+	result := s.renderHead(ctx, t.Head, coverage.Setting{Capabilities: s.capabilities, SkipSchema: true}, s.unreachedBlocks())
 	s.covering++
 	t.result = &result
 	for block := range result.Reached {
@@ -108,12 +110,11 @@ func (s *search) cover(ctx context.Context, t *target) {
 }
 
 // renderHead renders an install. If that misses a wanted block and the chart can tell, it adds what an upgrade reaches.
-func (s *search) renderHead(ctx context.Context, release *render.Release, apiVersions []string, wanted []coverage.Block) coverage.Result {
-	setting := coverage.Setting{Capabilities: s.capabilitiesWith(apiVersions)}
+func (s *search) renderHead(ctx context.Context, release *render.Release, setting coverage.Setting, wanted []coverage.Block) coverage.Result {
 	result := s.head.Render(ctx, release, setting)
 	misses := slices.ContainsFunc(wanted, func(block coverage.Block) bool { return !result.Reached[block] })
 	if result.Outcome == coverage.Rendered && misses && s.tellsUpgrades() {
-		setting.Upgrade = true
+		setting.Upgrade, setting.SkipSchema = true, true
 		for block := range s.head.Render(ctx, release, setting).Reached {
 			result.Reached[block] = true
 		}

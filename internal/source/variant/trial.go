@@ -66,7 +66,7 @@ func (s *search) render(ctx context.Context, c candidate, wanted []coverage.Bloc
 	}
 	s.renders++
 	t.NewOption = s.classOf(c.target, c.state).newOption
-	t.result = s.renderHead(ctx, t.On(c.target.Head), t.APIVersions, wanted)
+	t.result = s.renderHead(ctx, t.On(c.target.Head), coverage.Setting{Capabilities: s.capabilitiesWith(t.APIVersions)}, wanted)
 	t.reached = t.result.Reached
 	switch t.result.Outcome {
 	case coverage.Rendered:

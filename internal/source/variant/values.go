@@ -93,9 +93,10 @@ func newOptions(defaults map[string]any, analysis *flow.Analysis) *options {
 	return o
 }
 
+// has also takes any key of a map that a template prints whole or ranges over.
 func (o *options) has(path flow.Path) bool {
 	for n := range path {
-		if o.whole[path[:n].ID()] {
+		if o.whole[path[:n].ID()] || path[n] != flow.Each && o.used[path[:n].Child(flow.Each).ID()] {
 			return true
 		}
 	}

@@ -15,6 +15,8 @@ const (
 	MaxVariants = 8
 	// MaxRenders leaves out the one render of each target.
 	MaxRenders = 80
+	// maxSteps bounds the work on conditions to a few seconds.
+	maxSteps = 5_000_000
 )
 
 // Variant is plain data that travels as JSON.
@@ -95,7 +97,7 @@ func Find(ctx context.Context, o Options) (Plan, error) {
 		return Plan{}, nil
 	}
 	for i, pair := range o.Targets {
-		s.targets = append(s.targets, &target{Pair: pair, index: i})
+		s.targets = append(s.targets, &target{Pair: pair, index: i, work: &s.work})
 	}
 	parses := s.coverTargets(ctx)
 	if parses {

@@ -13,8 +13,8 @@ import (
 
 // Limits on the nodes that are visited, each helper once for each call.
 const (
-	maxNodesInTemplate = 40_000
-	maxNodesInChart    = 400_000
+	maxNodesInTemplate = 20_000
+	maxNodesInChart    = 200_000
 )
 
 // Analysis is what a chart's templates do with its values.
@@ -27,7 +27,7 @@ type Analysis struct {
 	Stops []Stop
 	// Scopes are the chart and each instance of a subchart.
 	Scopes []Scope
-	// Incomplete says that a limit was hit or a helper's name was not known, so that routes may be missing.
+	// Incomplete says that a helper's name depends on the values, so that routes may be missing.
 	Incomplete bool
 }
 
@@ -45,8 +45,10 @@ type Scope struct {
 // Use is one place where a template uses a value.
 type Use struct {
 	Path Path
-	Kind UseKind
-	When Route
+	// Value is what the template has in hand, which may come from other paths as well.
+	Value *Expr
+	Kind  UseKind
+	When  Route
 	// Template is the file whose output it is for.
 	Template string
 	// Other is the literal that the value is Compared with.
@@ -111,7 +113,7 @@ type Setting struct {
 func Analyze(chart *coverage.Chart, setting Setting) *Analysis {
 	analysis := &Analysis{Routes: map[coverage.Block][]Route{}, Aside: map[coverage.Block]bool{}}
 	instances := instancesOf(instance{Scope: Scope{Chart: chart}, name: chart.Metadata.Name, folder: chart.Metadata.Name})
-	w := &walker{Analysis: analysis, bodies: bodiesOf(instances), defaults: &State{Values: setting.Values}, setting: setting}
+	w := &walker{Analysis: analysis, bodies: bodiesOf(instances), defaults: &State{Values: setting.Values}, setting: setting, visited: map[visit]bool{}}
 	left := maxNodesInChart
 	for _, in := range instances {
 		analysis.Scopes = append(analysis.Scopes, in.Scope)

@@ -5,6 +5,7 @@ package flow
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/driftgate/driftgate/internal/source/coverage"
 )
@@ -81,6 +82,8 @@ func apply(fn string, args []*Expr) *Expr {
 	case fn == "dig" && len(args) > 2:
 		found := index(args[last], args[:last-1]...)
 		return choice(call("kindIs", literal("invalid"), found), args[last-1], found)
+	case (fn == "fromYaml" || fn == "fromYamlArray" || fn == "fromJson") && len(args) == 1:
+		return decoded(fn, args[0])
 	case fn == "tuple":
 		return call("list", args...)
 	}
@@ -88,6 +91,33 @@ func apply(fn string, args []*Expr) *Expr {
 		return unknown
 	}
 	return call(fn, args...)
+}
+
+// decoded sees through the way in which a helper returns a map: toYaml in it, and fromYaml after it.
+func decoded(fn string, e *Expr) *Expr {
+	inner := e
+	for inner.fn == fnOutput || inner.fn == fnAction {
+		printed := slices.DeleteFunc(slices.Clone(inner.args), isSilent)
+		if len(printed) != 1 {
+			break
+		}
+		inner = printed[0]
+	}
+	if encodes[inner.fn] && len(inner.args) == 1 {
+		return inner.args[0]
+	}
+	return call(fn, e)
+}
+
+// isSilent reports whether a part of a template's output is never more than space.
+func isSilent(e *Expr) bool {
+	switch e.fn {
+	case fnLiteral:
+		return strings.TrimSpace(text(e.value)) == ""
+	case "ternary":
+		return isSilent(e.args[0]) && isSilent(e.args[1])
+	}
+	return e.fn == fnOutput && !slices.ContainsFunc(e.args, func(arg *Expr) bool { return !isSilent(arg) })
 }
 
 // arity has the functions whose arguments this package takes by position.

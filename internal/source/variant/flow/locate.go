@@ -85,6 +85,9 @@ func holders(levels []level, indent int, mayBeList bool) []level {
 
 // settle places the values that are marked in a piece of a line.
 func (s *skeleton) settle(piece string, object Place, levels []level, form Place) {
+	if !strings.Contains(piece, "\x00") {
+		return
+	}
 	for _, match := range mark.FindAllStringSubmatch(piece, -1) {
 		i, err := strconv.Atoi(match[1])
 		if err != nil || i >= len(s.uses) {

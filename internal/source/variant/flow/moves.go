@@ -10,7 +10,10 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-const maxMoves = 48
+const (
+	maxMoves     = 48
+	stepsPerMove = 20
+)
 
 var compares = names("eq lt le gt ge has contains hasPrefix hasSuffix deepEqual regexMatch")
 
@@ -18,7 +21,7 @@ var compares = names("eq lt le gt ge has contains hasPrefix hasSuffix deepEqual 
 func (s *solver) moves(state *State, condition *Expr) []*State {
 	m := &mover{state: state, samples: s.samples, seen: map[*Expr]bool{}}
 	m.visit(condition)
-	s.steps -= len(m.moved) / 4
+	s.work.add(len(m.seen) + stepsPerMove*len(m.moved))
 	return m.moved
 }
 
@@ -55,8 +58,7 @@ func (m *mover) visit(e *Expr) {
 		return
 	case e.fn == fnHasAPI:
 		if asked, known := m.state.eval(args[1]); known && !slices.Contains(m.state.APIVersions, text(asked)) && !builtIn.MatchString(text(asked)) {
-			more := append(slices.Clip(m.state.APIVersions), text(asked))
-			m.moved = append(m.moved, &State{Values: m.state.Values, Assigned: m.state.Assigned, APIVersions: more})
+			m.moved = append(m.moved, m.state.Serving(text(asked)))
 		}
 	case e.fn == "ternary":
 		if taken := m.state.taken(e); taken != nil {
@@ -92,6 +94,9 @@ var (
 
 // sources are those of e, with a key that depends on the values as it is now.
 func (m *mover) sources(e *Expr) []Path {
+	if e.fn != fnReference {
+		m.state.Work.add(maxSourceSteps / 10)
+	}
 	if e.fn == "index" {
 		if key, _ := m.state.eval(e.args[1]); key != nil {
 			return index(e.args[0], literal(key)).sources()

@@ -53,14 +53,15 @@ func (w *walker) function(at position, command *parse.CommandNode, fn string, ar
 	switch {
 	case fn == "include" && len(args) == 2:
 		name, _ := w.defaults.eval(args[0])
-		if _, isFixed := new(State).eval(args[0]); !isFixed {
+		if _, isFixed := new(State).eval(args[0]); !isFixed && !strings.Contains(command.String(), ".BasePath") {
 			w.Incomplete = true
 		}
 		return w.run(w.bodies[text(name)], last, at.when)
 	case fn == "required" || fn == "fail":
 		block, _ := at.template.BlockAt(command.Pos)
 		stop := Stop{Block: block, When: at.when}
-		if fn == "required" {
+		// A required of something that no value can fill is the old way to say fail.
+		if value, isFixed := new(State).eval(last); fn == "required" && (!isFixed || !Blank(value)) {
 			stop.Needs = last
 		}
 		w.Stops = append(w.Stops, stop)
@@ -131,7 +132,7 @@ func (w *walker) use(at position, value *Expr, kind UseKind, other any) {
 	}
 	for _, path := range value.sources() {
 		if len(path) > 0 && !slices.Contains(path[:len(path)-1], EachKey) {
-			w.Uses = append(w.Uses, Use{Path: path, Kind: kind, When: at.when, Template: w.root.File, Other: other})
+			w.Uses = append(w.Uses, Use{Path: path, Value: value, Kind: kind, When: at.when, Template: w.root.File, Other: other})
 		}
 	}
 }

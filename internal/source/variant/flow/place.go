@@ -41,7 +41,9 @@ func (w *walker) place(output *Expr, when Route) {
 	}
 	s := &skeleton{fuel: maxNodesInTemplate}
 	s.write(output, Use{Kind: Printed, When: when, Template: w.root.File}, 0)
-	s.locate()
+	if len(s.uses) > 0 {
+		s.locate()
+	}
 	w.Uses = append(w.Uses, s.uses...)
 }
 
@@ -72,7 +74,7 @@ func (s *skeleton) write(e *Expr, use Use, indent int) {
 			s.text = append(s.text, otherText)
 		}
 		for _, path := range slices.DeleteFunc(paths, func(path Path) bool { return len(path) == 0 }) {
-			use.Path = path
+			use.Path, use.Value = path, e
 			s.text = append(s.text, "\x00"+strconv.Itoa(len(s.uses))+"\x00"...)
 			s.uses = append(s.uses, use)
 		}

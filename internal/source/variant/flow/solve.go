@@ -8,7 +8,7 @@ import (
 // Limits on one search.
 const (
 	maxSolutions = 6
-	maxSteps     = 1500
+	maxSteps     = 60_000
 	maxDepth     = 60
 )
 
@@ -20,7 +20,7 @@ type Samples interface {
 
 // Solve returns a few states that follow from state and allow all conditions, the smallest first.
 func Solve(state *State, conditions []*Expr, samples Samples) []*State {
-	s := &solver{samples: samples, steps: maxSteps}
+	s := newSolver(state, samples)
 	return smallestFirst(s.all(state, conditions, 0))
 }
 
@@ -31,14 +31,17 @@ func Extend(state *State, met, conditions []*Expr, samples Samples) []*State {
 
 // Guess returns states that allow the conditions and change a value in one that cannot be worked out.
 func Guess(state *State, conditions []*Expr, samples Samples) []*State {
-	s := &solver{samples: samples, steps: maxSteps}
+	s := newSolver(state, samples)
 	var guesses []*State
 	for _, condition := range slices.Backward(conditions) {
 		if _, known := state.eval(condition); known {
 			continue
 		}
 		for _, moved := range s.moves(state, condition) {
-			if solved := s.all(moved, conditions, 0); len(solved) > 0 && len(guesses) < maxSolutions {
+			if s.isSpent() || len(guesses) == maxSolutions {
+				return guesses
+			}
+			if solved := s.all(moved, conditions, 0); len(solved) > 0 {
 				guesses = append(guesses, solved[0])
 			}
 		}
@@ -48,8 +51,16 @@ func Guess(state *State, conditions []*Expr, samples Samples) []*State {
 
 type solver struct {
 	samples Samples
-	steps   int
+	work    *Work
+	limit   int
 }
+
+func newSolver(state *State, samples Samples) *solver {
+	work := cmp.Or(state.Work, new(Work))
+	return &solver{samples, work, work.Steps + maxSteps}
+}
+
+func (s *solver) isSpent() bool { return s.work.Steps > s.limit }
 
 func smallestFirst(states []*State) []*State {
 	slices.SortStableFunc(states, func(a, b *State) int { return cmp.Compare(a.Size(), b.Size()) })
@@ -62,13 +73,13 @@ func (s *solver) all(state *State, conditions []*Expr, depth int) []*State {
 	if unmet < 0 {
 		return []*State{state}
 	}
-	s.steps--
-	if s.steps < 0 || depth > maxDepth {
+	s.work.add(len(conditions))
+	if s.isSpent() || depth > maxDepth {
 		return nil
 	}
 	var solved []*State
 	for _, next := range s.one(state, conditions[unmet], true, depth+1) {
-		if next != state && len(solved) < maxSolutions {
+		if next != state && len(solved) < maxSolutions && (len(solved) == 0 || !s.isSpent()) {
 			solved = append(solved, s.all(next, conditions, depth+1)...)
 		}
 	}
@@ -110,11 +121,13 @@ func (s *solver) one(state *State, e *Expr, want bool, depth int) []*State {
 
 // atom tries likely values in the condition, and then both sides of the first choice within it.
 func (s *solver) atom(state *State, condition *Expr, depth int) []*State {
-	solved := slices.DeleteFunc(s.moves(state, condition), func(moved *State) bool { return !moved.Allows(condition) })
-	if len(solved) > 0 {
+	solved := slices.DeleteFunc(s.moves(state, condition), func(moved *State) bool { return s.isSpent() || !moved.Allows(condition) })
+	if len(solved) > 0 || s.isSpent() {
 		return solved
 	}
-	test, then, otherwise := split(condition, map[*Expr]bool{})
+	seen := map[*Expr]bool{}
+	test, then, otherwise := split(condition, seen)
+	s.work.add(len(seen))
 	if test == nil {
 		return nil
 	}

@@ -3,6 +3,7 @@ package flow
 import (
 	"reflect"
 	"slices"
+	"strings"
 	"text/template"
 )
 
@@ -14,7 +15,18 @@ type State struct {
 	APIVersions []string
 	// Assigned is in order. A later assignment may replace an earlier one.
 	Assigned []Assignment
-	memo     map[*Expr]outcome
+	// Work counts the steps of evaluation in this state and all that follow from it. It may be nil.
+	Work *Work
+	memo map[*Expr]outcome
+}
+
+// Work stands in for time in the limits, so that the same chart always gets the same result.
+type Work struct{ Steps int }
+
+func (w *Work) add(steps int) {
+	if w != nil {
+		w.Steps += steps
+	}
 }
 
 // Assignment gives a value to a path.
@@ -31,7 +43,15 @@ type outcome struct {
 // With returns the state after one more assignment.
 func (s *State) With(path Path, value any) *State {
 	values, _ := path.Put(s.Values, value).(map[string]any)
-	return &State{Values: values, APIVersions: s.APIVersions, Assigned: append(slices.Clip(s.Assigned), Assignment{path, value})}
+	return &State{Values: values, APIVersions: s.APIVersions, Work: s.Work, Assigned: append(slices.Clip(s.Assigned), Assignment{path, value})}
+}
+
+// Serving returns the state with one more API version.
+func (s *State) Serving(apiVersion string) *State {
+	if slices.Contains(s.APIVersions, apiVersion) {
+		return s
+	}
+	return &State{Values: s.Values, APIVersions: append(slices.Clip(s.APIVersions), apiVersion), Work: s.Work, Assigned: s.Assigned}
 }
 
 // Size is the number of assignments and API versions.
@@ -46,6 +66,15 @@ func (s *State) tried(path Path, value any) bool {
 
 // Allows reports whether none of the conditions is known to be false.
 func (s *State) Allows(conditions ...*Expr) bool { return s.Unmet(conditions) == 0 }
+
+// Lacks reports whether a use has a blank value in hand.
+func (s *State) Lacks(use Use) bool {
+	if !Blank(use.Path.In(s.Values)) {
+		return false
+	}
+	value, _ := s.eval(use.Value)
+	return Blank(value)
+}
 
 // Unmet counts the conditions that are known to be false.
 func (s *State) Unmet(conditions []*Expr) int {
@@ -74,12 +103,26 @@ func (s *State) eval(e *Expr) (any, bool) {
 	result, seen := s.memo[e]
 	if !seen {
 		result.value, result.known = s.evalCall(e)
+		s.Work.add(cost(e, result.value))
 		if s.memo == nil {
 			s.memo = map[*Expr]outcome{}
 		}
 		s.memo[e] = result
 	}
 	return result.value, result.known
+}
+
+func cost(e *Expr, result any) int {
+	encoded, _ := result.(string)
+	switch {
+	case encodes[e.fn]:
+		return 20 + len(encoded)
+	case strings.HasPrefix(e.fn, "from"):
+		return 200
+	case mutating[e.fn]:
+		return 10
+	}
+	return 1 + len(encoded)/100
 }
 
 func (s *State) evalCall(e *Expr) (any, bool) {

@@ -53,9 +53,15 @@ type walker struct {
 	bodies   map[string]body
 	defaults *State
 	// root is the file being rendered, and calls are the bodies on the way from it.
-	root  *coverage.Template
-	calls []*parse.Tree
-	fuel  int
+	root    *coverage.Template
+	calls   []*parse.Tree
+	fuel    int
+	visited map[visit]bool
+}
+
+type visit struct {
+	tree  *parse.Tree
+	aside bool
 }
 
 // position is what the walker knows at one node.
@@ -122,10 +128,12 @@ func (w *walker) run(b body, dot *Expr, when Route) *Expr {
 	if slices.Contains(w.calls, b.tree) {
 		return unknown // The outer call has noted its blocks.
 	}
-	if len(w.calls) == maxCallDepth {
-		w.Incomplete = true
+	// Past a limit only new bodies are followed, so that each block still gets a route.
+	first := visit{b.tree, w.root.Aside}
+	if w.visited[first] && (w.fuel < 0 || len(w.calls) >= maxCallDepth) {
 		return unknown
 	}
+	w.visited[first] = true
 	w.calls = append(w.calls, b.tree)
 	defer func() { w.calls = w.calls[:len(w.calls)-1] }()
 	at := position{template: b.template, dot: dot, when: when}
@@ -148,10 +156,6 @@ func (w *walker) nodes(at position, start parse.Pos, nodes []parse.Node) *Expr {
 	output := call(fnOutput)
 	for i, node := range nodes {
 		w.fuel--
-		if w.fuel < 0 {
-			w.Incomplete = true
-			return unknown
-		}
 		jumps := at.loop.count()
 		output.args = append(output.args, w.node(&at, node))
 		if at.loop.count() > jumps && i+1 < len(nodes) {
@@ -232,6 +236,10 @@ func (w *walker) loop(at position, node *parse.RangeNode) *Expr {
 			inside.declare(declared.Ident[0], entry[i+2-len(node.Pipe.Decl)])
 		}
 		output.args = append(output.args, w.list(inside, node.List))
+		if w.fuel < 0 {
+			output.args = append(output.args, unknown)
+			break
+		}
 	}
 	return choice(collection, output, w.list(at.given(Not(collection)), node.ElseList))
 }

@@ -1,6 +1,7 @@
 package sample
 
 import (
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -30,7 +31,7 @@ func (s *Set) built(path flow.Path, schemas []*jsonschema.Schema, depth int) []a
 				built = append(built, []any{item})
 			}
 		case "object":
-			built = append(built, s.builtMap(path, schemas, depth))
+			built = append(built, s.builtMaps(path, schemas, depth)...)
 		}
 	}
 	return built
@@ -83,8 +84,8 @@ func (s *Set) shapes(path flow.Path, schemas []*jsonschema.Schema) []string {
 	return append(shapes, "boolean", "string")
 }
 
-// builtMap has the keys that the schema requires, or else one. Complete adds those that the templates turn out to need.
-func (s *Set) builtMap(path flow.Path, schemas []*jsonschema.Schema, depth int) map[string]any {
+// builtMaps have the keys that the schema requires, or else one. Complete adds those that the templates turn out to need.
+func (s *Set) builtMaps(path flow.Path, schemas []*jsonschema.Schema, depth int) []any {
 	var keys, allowed []string
 	for _, schema := range schemas {
 		keys = append(keys, schema.Required...)
@@ -101,14 +102,27 @@ func (s *Set) builtMap(path flow.Path, schemas []*jsonschema.Schema, depth int) 
 	case len(allowed) > 0:
 		keys = allowed[:1]
 	}
+	if len(keys) == 0 {
+		return s.builtEntries(path, depth)
+	}
 	built := map[string]any{}
 	for _, key := range keys {
 		if values := s.at(path.Child(key), depth+1); len(values) > 0 {
 			built[key] = values[0]
 		}
 	}
-	if names, values := s.at(path.Child(flow.EachKey), depth+1), s.at(path.Child(flow.Each), depth+1); len(keys) == 0 && len(names) > 0 && len(values) > 0 {
-		built[strings.Trim(asYAML(names[0]), `"`)] = values[0]
+	return []any{built}
+}
+
+// builtEntries are maps of one entry, for a path whose keys are the user's to choose.
+func (s *Set) builtEntries(path flow.Path, depth int) []any {
+	name := nameFor(path)
+	if names := s.at(path.Child(flow.EachKey), depth+1); len(names) > 0 {
+		name = fmt.Sprint(names[0])
+	}
+	var built []any
+	for _, value := range s.at(path.Child(flow.Each), depth+1) {
+		built = append(built, map[string]any{name: value})
 	}
 	return built
 }

@@ -37,7 +37,7 @@ func (s *Set) lack(from, state *flow.State, use flow.Use) (flow.Path, any) {
 		return use.Path, s.volumesFor(state, use)
 	}
 	current := use.Path.In(state.Values)
-	if !flow.Blank(current) || use.Path[len(use.Path)-1] == flow.EachKey {
+	if !state.Lacks(use) || use.Path[len(use.Path)-1] == flow.EachKey {
 		return nil, nil
 	}
 	parent := use.Path[:len(use.Path)-1]
@@ -48,7 +48,7 @@ func (s *Set) lack(from, state *flow.State, use flow.Use) (flow.Path, any) {
 	case use.Kind == flow.AsMap && current == nil && inSample(state, use.Path):
 		value = map[string]any{}
 	case use.Kind == flow.Read || use.Kind == flow.Compared:
-	case current == nil && inSample(state, use.Path), isRequired(use) && state.Allows(use.When...) && !from.Allows(use.When...):
+	case current == nil && inSample(state, use.Path), state.Allows(use.When...) && !from.Allows(use.When...) && isRequired(use):
 		if samples := s.For(use.Path); len(samples) > 0 {
 			value = samples[0]
 		}

@@ -71,7 +71,19 @@ func New(analysis *flow.Analysis, defaults map[string]any) *Set {
 }
 
 // For returns values for a path that are not empty, the likeliest first.
-func (s *Set) For(path flow.Path) []any { return s.at(path, 0) }
+func (s *Set) For(path flow.Path) []any { return s.at(s.general(path), 0) }
+
+// general replaces each key that the templates never name, but reach by a range or a variable, with flow.Each.
+func (s *Set) general(path flow.Path) flow.Path {
+	var general flow.Path
+	for _, step := range path {
+		if children := s.children[general.ID()]; !slices.Contains(children, step) && slices.Contains(children, flow.Each) && step != flow.EachKey {
+			step = flow.Each
+		}
+		general = append(general, step)
+	}
+	return general
+}
 
 func (s *Set) at(path flow.Path, depth int) []any {
 	if samples, seen := s.samples[path.ID()]; seen || depth > maxDepth {
@@ -82,8 +94,13 @@ func (s *Set) at(path flow.Path, depth int) []any {
 	}
 	schemas := s.schemasAt(path)
 	vouched, likely := s.byPlace(path)
+	built := s.built(path, schemas, depth)
+	if slices.Contains(s.children[path.ID()], flow.EachKey) {
+		// The keys mean something to the templates, so any valid map will not do.
+		vouched, likely, built = nil, built, slices.Concat(vouched, likely)
+	}
 	var samples, refused []any
-	for _, sample := range slices.Concat(vouched, s.examples(path), suggested(schemas), s.compared(path), likely, s.built(path, schemas, depth)) {
+	for _, sample := range slices.Concat(vouched, s.examples(path), suggested(schemas), s.compared(path), likely, built) {
 		sample = plain(sample)
 		isSame := func(other any) bool { return reflect.DeepEqual(sample, other) }
 		switch {
@@ -97,8 +114,12 @@ func (s *Set) at(path flow.Path, depth int) []any {
 	if len(samples) == 0 {
 		samples = refused // They may lack only a key, which Missing will name.
 	}
-	s.samples[path.ID()] = samples[:min(len(samples), maxSamples)]
-	return s.samples[path.ID()]
+	if len(samples) > maxSamples {
+		// The last is the plainest, and stays in case all the examples are wrong.
+		samples = append(samples[:maxSamples-1], samples[len(samples)-1])
+	}
+	s.samples[path.ID()] = samples
+	return samples
 }
 
 // places returns where a value lands, by itself or within a value that is printed whole.
@@ -132,7 +153,7 @@ func (s *Set) byPlace(path flow.Path) (vouched, likely []any) {
 			continue
 		}
 		if found && f.Kind() == reflect.String && !isCurated {
-			if place.Encoded && isNested(path.In(s.defaults)) {
+			if place.Encoded && isNested(path.In(s.defaults)) && f.name != lastKey(place) {
 				continue // It is a file in a ConfigMap, or the like.
 			}
 			if named, isText := byName(path).(string); isText || place.Quoted {
@@ -143,7 +164,7 @@ func (s *Set) byPlace(path flow.Path) (vouched, likely []any) {
 			if isNested(sample) && !place.Encoded {
 				sample = asYAML(sample)
 			}
-			if isNested(path.In(s.defaults)) && !isNested(sample) {
+			if isNested(path.In(s.defaults)) && !isNested(sample) && !place.Encoded {
 				continue
 			}
 			if isCurated {
@@ -196,7 +217,9 @@ func (s *Set) examples(path flow.Path) []any {
 	}
 	for n := len(path); n > 0; n-- {
 		for _, example := range s.comments[path[:n].ID()] {
-			examples = append(examples, path[n:].In(example))
+			if !s.namesSibling(path[:n], example) {
+				examples = append(examples, path[n:].In(example))
+			}
 		}
 	}
 	current := path.In(s.defaults)
@@ -206,6 +229,14 @@ func (s *Set) examples(path flow.Path) []any {
 		return err != nil || len(encoded) > maxExample || flow.Blank(example) || isOtherType
 	})
 	return examples[:min(len(examples), maxSamples/2)]
+}
+
+// namesSibling reports whether a comment below a key is for an option beside that key, and not for the key itself.
+func (s *Set) namesSibling(path flow.Path, example any) bool {
+	entries, _ := example.(map[string]any)
+	return slices.ContainsFunc(s.children[path[:len(path)-1].ID()], func(sibling string) bool {
+		return entries[sibling] != nil && !slices.Contains(s.children[path.ID()], sibling)
+	})
 }
 
 // compared returns the literals that the templates compare a value with.
