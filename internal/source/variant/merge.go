@@ -4,30 +4,33 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"reflect"
 	"slices"
 
 	"github.com/driftgate/driftgate/internal/source/coverage"
 )
 
-// keep adds a trial to those that are worth running, unless both sides render as under its target or an earlier trial.
+// keep adds a trial to those that are worth running, unless its target or an earlier trial would show the same.
 func (s *search) keep(ctx context.Context, t *trial) {
-	if t.verdict == sound && maps.Equal(t.result.Output, t.target.result.Output) &&
-		maps.Equal(s.renderBase(ctx, t.target, t.Variant).Output, s.baseline(ctx, t.target).Output) {
-		maps.Copy(s.reached, t.reached)
-		return
-	}
-	for _, other := range s.trials {
-		isSame := other.Target == t.Target && reflect.DeepEqual(other.Set, t.Set) && slices.Equal(other.APIVersions, t.APIVersions)
-		if isSame || t.verdict == sound && other.verdict == sound && maps.Equal(t.result.Output, other.result.Output) &&
-			maps.Equal(s.renderBase(ctx, t.target, t.Variant).Output, s.renderBase(ctx, other.target, other.Variant).Output) {
-			if other.reached != nil {
-				maps.Copy(other.reached, t.reached)
-			}
+	own := &trial{candidate: candidate{target: t.target}, result: *t.target.result, reached: s.reached}
+	for _, other := range append([]*trial{own}, s.trials...) {
+		if s.alike(ctx, t, other) {
+			maps.Copy(other.reached, t.reached)
 			return
 		}
 	}
 	s.trials = append(s.trials, t)
+}
+
+// alike looks at the base too, where a deleted line still renders.
+func (s *search) alike(ctx context.Context, a, b *trial) bool {
+	switch {
+	case a.verdict != b.verdict || a.baseWorks != b.baseWorks:
+		return false
+	case a.verdict == broken:
+		return a.fault == b.fault && a.NewOption == b.NewOption
+	}
+	return maps.Equal(a.result.Output, b.result.Output) &&
+		maps.Equal(s.renderBase(ctx, a.target, a.Variant).Output, s.renderBase(ctx, b.target, b.Variant).Output)
 }
 
 // merge joins sound trials where one render confirms that the two together still do what each did.

@@ -22,8 +22,8 @@ type problems struct {
 	fields int
 }
 
-// judge says whether an output has a problem that the baseline lacks.
-func (s *search) judge(result, baseline coverage.Result) verdict {
+// judge says whether an output has a problem that the baseline lacks, and names the template that is broken.
+func (s *search) judge(result, baseline coverage.Result) (verdict, string) {
 	worst := sound
 	for _, name := range slices.Sorted(maps.Keys(result.Output)) {
 		if result.Output[name] == baseline.Output[name] || strings.HasPrefix(path.Base(name), "_") {
@@ -31,13 +31,13 @@ func (s *search) judge(result, baseline coverage.Result) verdict {
 		}
 		now, before := s.problemsIn(result.Output[name]), s.problemsIn(baseline.Output[name])
 		if now.unreadable && !before.unreadable {
-			return broken
+			return broken, name
 		}
 		if now.fields > before.fields {
 			worst = invalid
 		}
 	}
-	return worst
+	return worst, ""
 }
 
 func (s *search) problemsIn(text string) problems {

@@ -28,7 +28,7 @@ func Placeholders(ctx context.Context, release *render.Release, kubeVersion stri
 	}
 	s.analyze(t)
 	last := &trial{candidate: candidate{target: t, state: t.start()}, result: *t.result, verdict: refused}
-	for last.verdict == refused && s.renders < maxPlaceholderRenders {
+	for i := 0; last.verdict == refused && i < maxPlaceholderRenders; i++ {
 		next, found := s.repair(last.candidate, last.result)
 		if !found || !onlyFills(t.start(), next.state) || len(next.state.APIVersions) > 0 {
 			break

@@ -128,7 +128,7 @@ func (s *search) pursue(ctx context.Context, g *goal, targets []*target) {
 				s.keep(ctx, t)
 				return
 			}
-			if doubtful == nil && (g.metBy(t) || t.baseWorks) || doubtful != nil && doubtful.verdict > t.verdict && g.metBy(t) {
+			if (g.prints != nil || t.result.Reached[g.block] || t.baseWorks) && (doubtful == nil || t.verdict < doubtful.verdict) {
 				doubtful = t
 			}
 		}

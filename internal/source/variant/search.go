@@ -34,6 +34,8 @@ type search struct {
 	trials []*trial
 	// problems has what is wrong with each text that was rendered.
 	problems map[string]problems
+	// refusals are renders of the head, and baseResults of the base, that need not be made again.
+	refusals, baseResults map[string]coverage.Result
 	// covering counts the renders of targets, and renders all others.
 	covering, renders int
 	work              flow.Work
@@ -43,14 +45,17 @@ type search struct {
 type target struct {
 	Pair
 	index int
-	// result is nil until the head is rendered, and baseResult until the base is.
-	result, baseResult *coverage.Result
-	state              *flow.State
-	work               *flow.Work
+	// result is nil until the head is rendered.
+	result *coverage.Result
+	state  *flow.State
+	work   *flow.Work
 }
 
 func newSearch(pair Pair, kubeVersion string, apiVersions []string) (*search, error) {
-	s := &search{reached: map[coverage.Block]bool{}, problems: map[string]problems{}}
+	s := &search{
+		reached: map[coverage.Block]bool{}, problems: map[string]problems{},
+		refusals: map[string]coverage.Result{}, baseResults: map[string]coverage.Result{},
+	}
 	var err error
 	if s.capabilities, err = coverage.Capabilities(kubeVersion, apiVersions); err != nil {
 		return nil, err

@@ -2,6 +2,7 @@ package variant
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/driftgate/driftgate/internal/source/coverage"
@@ -29,7 +30,9 @@ type trial struct {
 	Variant
 	candidate
 	verdict verdict
-	result  coverage.Result
+	// fault is the same for two broken trials that break at the same place.
+	fault  string
+	result coverage.Result
 	// reached has the blocks that count as rendered if the variant is run.
 	reached map[coverage.Block]bool
 	// baseWorks is known only for a trial that is invalid or broken.
@@ -64,22 +67,30 @@ func (s *search) render(ctx context.Context, c candidate, wanted []coverage.Bloc
 	if !isSaid {
 		return t
 	}
-	s.renders++
 	t.NewOption = s.classOf(c.target, c.state).newOption
+	key := keyOf(c.target, t.Variant)
+	if result, seen := s.refusals[key]; seen {
+		t.result = result
+		return t
+	}
+	s.renders++
 	t.result = s.renderHead(ctx, t.On(c.target.Head), coverage.Setting{Capabilities: s.capabilitiesWith(t.APIVersions)}, wanted)
 	t.reached = t.result.Reached
 	switch t.result.Outcome {
 	case coverage.Rendered:
-		t.verdict = s.judge(t.result, *c.target.result)
+		t.verdict, t.fault = s.judge(t.result, *c.target.result)
 	case coverage.Failed:
-		t.verdict = broken
+		t.verdict, t.fault = broken, t.result.Err.Error()
 	case coverage.Unparsed:
 		// A subchart was switched on that does not parse. Its lines are left to the install.
-		t.verdict = broken
+		t.verdict, t.fault = broken, t.result.Err.Error()
 		for _, block := range wanted {
 			t.reached[block] = true
 		}
+	case coverage.BadValues:
+		s.refusals[key] = t.result
 	case coverage.Refused:
+		s.refusals[key] = t.result
 		// A line that calls fail has done its work, and leaves nothing to install.
 		for _, stop := range s.analysis.Stops {
 			if stop.Needs == nil && t.reached[stop.Block] && stop.Hits(c.state) {
@@ -126,31 +137,34 @@ func onlyFills(from, state *flow.State) bool {
 	return !slices.ContainsFunc(state.Assigned[len(from.Assigned):], func(a flow.Assignment) bool { return from.Allows(flow.Value(a.Path)) })
 }
 
-// control renders the base under a trial's values.
+// control renders the base under the values of a trial that is invalid or broken.
 func (s *search) control(ctx context.Context, t *trial) {
 	result := s.renderBase(ctx, t.target, t.Variant)
 	switch result.Outcome {
-	case coverage.Rendered:
-		t.baseWorks = s.judge(result, s.baseline(ctx, t.target)) < t.verdict
 	case coverage.Refused, coverage.BadValues:
 		t.baseWorks = t.NewOption
+		return
+	case coverage.Rendered:
+		verdict, _ := s.judge(result, s.renderBase(ctx, t.target, Variant{}))
+		t.baseWorks = verdict < t.verdict
 	}
-	if result.Outcome != coverage.Refused && result.Outcome != coverage.BadValues && !t.baseWorks && t.verdict == broken {
+	if !t.baseWorks && t.verdict == broken {
 		// No object comes of it on either side, so it shows nothing about the change.
-		t.reached = nil
+		t.reached = map[coverage.Block]bool{}
 	}
 }
 
 func (s *search) renderBase(ctx context.Context, t *target, v Variant) coverage.Result {
-	s.renders++
-	return s.base.Render(ctx, v.On(t.Base), coverage.Setting{Capabilities: s.capabilitiesWith(v.APIVersions)})
+	key := keyOf(t, v)
+	result, seen := s.baseResults[key]
+	if !seen {
+		s.renders++
+		result = s.base.Render(ctx, v.On(t.Base), coverage.Setting{Capabilities: s.capabilitiesWith(v.APIVersions)})
+		s.baseResults[key] = result
+	}
+	return result
 }
 
-// baseline is the base under the target's own values.
-func (s *search) baseline(ctx context.Context, t *target) coverage.Result {
-	if t.baseResult == nil {
-		result := s.renderBase(ctx, t, Variant{})
-		t.baseResult = &result
-	}
-	return *t.baseResult
+func keyOf(t *target, v Variant) string {
+	return fmt.Sprintf("%d %q %q", t.index, v.Flags(), v.APIVersions)
 }

@@ -64,6 +64,8 @@ type UseKind int
 // The kinds of use.
 const (
 	Read UseKind = iota
+	// Tested is a value that is a condition by itself.
+	Tested
 	Printed
 	Ranged
 	Compared

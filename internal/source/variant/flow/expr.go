@@ -57,6 +57,7 @@ func choice(condition, then, otherwise *Expr) *Expr {
 
 // apply calls a function, in terms of fewer functions where it can.
 func apply(fn string, args []*Expr) *Expr {
+	fn = plainName(fn)
 	last := len(args) - 1
 	switch {
 	case fn == "empty" && len(args) == 1:
@@ -73,9 +74,9 @@ func apply(fn string, args []*Expr) *Expr {
 		return choice(args[0], args[0], apply(fn, args[1:]))
 	case fn == "coalesce":
 		return literal(nil)
-	case (fn == "deepCopy" || fn == "mustDeepCopy") && len(args) == 1:
+	case fn == "deepCopy" && len(args) == 1:
 		return args[0]
-	case (fn == "first" || fn == "mustFirst") && len(args) == 1:
+	case fn == "first" && len(args) == 1:
 		return index(args[0], literal(Each))
 	case (fn == "index" || fn == "get") && len(args) > 0:
 		return index(args[0], args[1:]...)
@@ -93,6 +94,14 @@ func apply(fn string, args []*Expr) *Expr {
 	return call(fn, args...)
 }
 
+// plainName turns mustAppend into append. They differ only in how they fail.
+func plainName(fn string) string {
+	if rest, isMust := strings.CutPrefix(fn, "must"); isMust && rest != "" {
+		return strings.ToLower(rest[:1]) + rest[1:]
+	}
+	return fn
+}
+
 // decoded sees through the way in which a helper returns a map: toYaml in it, and fromYaml after it.
 func decoded(fn string, e *Expr) *Expr {
 	inner := e
@@ -102,6 +111,9 @@ func decoded(fn string, e *Expr) *Expr {
 			break
 		}
 		inner = printed[0]
+	}
+	if inner.fn == "indent" || inner.fn == "nindent" {
+		inner = inner.args[1]
 	}
 	if encodes[inner.fn] && len(inner.args) == 1 {
 		return inner.args[0]

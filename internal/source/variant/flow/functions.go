@@ -47,7 +47,7 @@ func compute(fn string, args []any) (any, bool) {
 		return keys(args), true
 	case "set":
 		return Path{text(args[1])}.Put(args[0], args[2]), true
-	case "merge", "mustMerge", "mergeOverwrite", "mustMergeOverwrite":
+	case "merge", "mergeOverwrite":
 		return merge(args, strings.HasSuffix(fn, "Overwrite")), true
 	case "toYaml":
 		encoded, err := yaml.Marshal(args[0])

@@ -119,6 +119,12 @@ func (m *mover) compare(e *Expr) {
 			for _, path := range m.sources(arg) {
 				m.offer(path, matching(e.fn, i, value, path.In(m.state.Values))...)
 			}
+			if e.fn == "has" && i == 1 {
+				// The list may have been built in a range.
+				for _, path := range m.sources(index(arg, literal(Each))) {
+					m.offer(path, value)
+				}
+			}
 		}
 	}
 }

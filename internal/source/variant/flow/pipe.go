@@ -7,12 +7,12 @@ import (
 )
 
 // mutating functions change their first argument.
-var mutating = names("set merge mustMerge mergeOverwrite mustMergeOverwrite")
+var mutating = names("set merge mergeOverwrite")
 
 // Functions that show the type of their last argument.
 var (
-	takesList   = names("join first mustFirst last rest concat uniq sortAlpha compact has toStrings")
-	takesMap    = names("keys values merge mustMerge mergeOverwrite mustMergeOverwrite")
+	takesList   = names("join first last rest concat uniq sortAlpha compact has toStrings")
+	takesMap    = names("keys values merge mergeOverwrite")
 	takesNumber = names("int int64 float64")
 )
 
@@ -35,7 +35,7 @@ func (w *walker) command(at position, command *parse.CommandNode, args []*Expr) 
 	function, isFunction := command.Args[0].(*parse.IdentifierNode)
 	switch {
 	case isFunction:
-		return w.function(at, command, function.Ident, args)
+		return w.function(at, command, plainName(function.Ident), args)
 	case len(args) == 0:
 		return w.operand(at, command.Args[0])
 	case len(args) == 1 && strings.HasSuffix(command.Args[0].String(), ".APIVersions.Has"):
@@ -124,6 +124,20 @@ func (w *walker) fields(at position, of *Expr, fields []string) *Expr {
 		w.use(at, of, Read, nil)
 	}
 	return of
+}
+
+func (w *walker) test(at position, condition *Expr) {
+	if condition.fn != "and" && condition.fn != "or" && condition.fn != "not" {
+		w.use(at, condition, Tested, nil)
+		return
+	}
+	for _, arg := range condition.args {
+		// A variable can hold a condition that is built of itself many times over.
+		w.fuel--
+		if w.fuel > 0 {
+			w.test(at, arg)
+		}
+	}
 }
 
 func (w *walker) use(at position, value *Expr, kind UseKind, other any) {

@@ -25,7 +25,7 @@ const maxIndent = 200
 // otherText stands for output that is not a value.
 const otherText = '?'
 
-var encodes = names("toYaml mustToYaml toYamlPretty toJson mustToJson toPrettyJson toRawJson")
+var encodes = names("toYaml toYamlPretty toJson toPrettyJson toRawJson")
 
 // skeleton is a template's output with both sides of each condition, and with a mark for each value.
 type skeleton struct {

@@ -10,10 +10,10 @@ const maxSourceSteps = 500
 
 // Functions whose result is their first, their last or any argument, with at most its form changed.
 var (
-	keepsFirst = names("toYaml mustToYaml toYamlPretty toJson mustToJson toPrettyJson toRawJson fromYaml fromYamlArray fromJson fromJsonArray " +
+	keepsFirst = names("toYaml toYamlPretty toJson toPrettyJson toRawJson fromYaml fromYamlArray fromJson fromJsonArray " +
 		"tpl quote squote toString toStrings int int64 float64 atoi trim lower upper b64enc omit pick unset without uniq compact sortAlpha")
 	keepsLast = names("indent nindent required trunc trimSuffix trimPrefix trimAll replace")
-	keepsAny  = names("and or concat merge mustMerge mergeOverwrite mustMergeOverwrite " + fnOutput + " " + fnAction)
+	keepsAny  = names("and or concat merge mergeOverwrite " + fnOutput + " " + fnAction)
 )
 
 func names(list string) map[string]bool {

@@ -218,6 +218,7 @@ func (w *walker) declaring(at *position, pipe *parse.PipeNode) *Expr {
 
 func (w *walker) branch(at position, node *parse.BranchNode) *Expr {
 	condition := w.declaring(&at, node.Pipe)
+	w.test(at, condition)
 	then := at.given(condition)
 	if node.NodeType == parse.NodeWith {
 		then.dot = condition
@@ -244,7 +245,7 @@ func (w *walker) loop(at position, node *parse.RangeNode) *Expr {
 	return choice(collection, output, w.list(at.given(Not(collection)), node.ElseList))
 }
 
-// entriesOf returns the keys and values of a literal list or dict, and of any other collection its first.
+// entriesOf returns the keys and values of a list or dict that the template spells out, and of any other collection its first.
 func entriesOf(collection *Expr) [][2]*Expr {
 	var entries [][2]*Expr
 	for i, arg := range collection.args {
@@ -252,6 +253,12 @@ func entriesOf(collection *Expr) [][2]*Expr {
 			entries = append(entries, [2]*Expr{literal(i), arg})
 		} else if collection.fn == "dict" && i%2 == 1 {
 			entries = append(entries, [2]*Expr{collection.args[i-1], arg})
+		}
+	}
+	if fixed, known := new(State).eval(collection); known && len(entries) == 0 {
+		items, _ := fixed.([]any)
+		for i, item := range items {
+			entries = append(entries, [2]*Expr{literal(i), literal(item)})
 		}
 	}
 	if len(entries) == 0 || len(entries) > maxUnrolled {

@@ -78,7 +78,7 @@ func (s *Set) shapes(path flow.Path, schemas []*jsonschema.Schema) []string {
 			return append(shapes, "array", "object", "string")
 		}
 		return append(shapes, "object", "array", "string")
-	case isText || used(flow.Printed) || used(flow.Compared) || path[len(path)-1] == flow.Each:
+	case isText || used(flow.Printed) || used(flow.Compared) || !used(flow.Tested) && len(uses) > 0 || path[len(path)-1] == flow.Each:
 		return append(shapes, "string")
 	}
 	return append(shapes, "boolean", "string")

@@ -47,7 +47,7 @@ func (s *Set) lack(from, state *flow.State, use flow.Use) (flow.Path, any) {
 		use.Path, value = parent, map[string]any{}
 	case use.Kind == flow.AsMap && current == nil && inSample(state, use.Path):
 		value = map[string]any{}
-	case use.Kind == flow.Read || use.Kind == flow.Compared:
+	case use.Kind == flow.Tested || use.Kind == flow.Compared || use.Kind == flow.Read && use.Path.Name() != "name":
 	case current == nil && inSample(state, use.Path), state.Allows(use.When...) && !from.Allows(use.When...) && isRequired(use):
 		if samples := s.For(use.Path); len(samples) > 0 {
 			value = samples[0]
