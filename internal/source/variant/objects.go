@@ -1,15 +1,12 @@
 package variant
 
 import (
-	"encoding/json"
 	"maps"
 	"path"
 	"slices"
 	"strings"
 
 	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
-	"k8s.io/client-go/kubernetes/scheme"
-	kjson "sigs.k8s.io/json"
 
 	"github.com/driftgate/driftgate/internal/object"
 	"github.com/driftgate/driftgate/internal/source/coverage"
@@ -18,8 +15,7 @@ import (
 // problems are what is wrong with the output of one template.
 type problems struct {
 	unreadable bool
-	// fields counts those that their Kubernetes types do not take.
-	fields int
+	faults     int
 }
 
 // judge says whether an output has a problem that the baseline lacks, and names the template that is broken.
@@ -33,7 +29,7 @@ func (s *search) judge(result, baseline coverage.Result) (verdict, string) {
 		if now.unreadable && !before.unreadable {
 			return broken, name
 		}
-		if now.fields > before.fields {
+		if now.faults > before.faults {
 			worst = invalid
 		}
 	}
@@ -49,26 +45,9 @@ func (s *search) problemsIn(text string) problems {
 		manifests, err := object.Parse(document, "")
 		found.unreadable = found.unreadable || err != nil
 		for _, manifest := range manifests {
-			found.fields += badFields(manifest)
+			found.faults += faultsIn(manifest)
 		}
 	}
 	s.problems[text] = found
 	return found
-}
-
-// badFields counts the errors of a strict decoding. A custom resource has none, and neither has a test, which nothing installs.
-func badFields(manifest object.Manifest) int {
-	typed, err := scheme.Scheme.New(manifest.GroupVersionKind())
-	if err != nil || strings.HasPrefix(manifest.GetAnnotations()["helm.sh/hook"], "test") {
-		return 0
-	}
-	encoded, err := json.Marshal(manifest.Object)
-	if err != nil {
-		return 1
-	}
-	unknown, err := kjson.UnmarshalStrict(encoded, typed)
-	if err != nil {
-		return 1
-	}
-	return len(unknown)
 }

@@ -17,7 +17,7 @@ type verdict int
 
 const (
 	sound verdict = iota
-	// invalid objects do not decode into their Kubernetes types.
+	// invalid means that an object has an unknown field, or one that Kubernetes refuses.
 	invalid
 	// broken means that a template fails, or that its output is not YAML.
 	broken

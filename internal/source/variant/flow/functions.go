@@ -1,8 +1,6 @@
 package flow
 
 import (
-	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"reflect"
@@ -13,8 +11,14 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// maxText bounds the strings that an estimate builds.
-const maxText = 1 << 20
+// Limits on what an estimate builds. It also follows branches that no render takes, and those may double a value without end.
+const (
+	maxText  = 1 << 20
+	maxItems = 20_000
+)
+
+// shallow functions do not look into their arguments' items.
+var shallow = names("not index len required set kindIs typeIs hasKey list append prepend " + fnOutput + " " + fnAction)
 
 // pure are Sprig's functions that change no argument and give the same result each time.
 var pure = func() map[string]any {
@@ -30,7 +34,13 @@ var pure = func() map[string]any {
 
 // compute applies a function to known arguments, and reports whether it could.
 func compute(fn string, args []any) (any, bool) {
+	if !shallow[fn] && roomAfter(args, maxItems) < 0 {
+		return nil, false
+	}
 	switch fn {
+	case "indent", "nindent":
+		width, _ := number(args[0])
+		args[0] = int(min(width, maxIndent))
 	case "not":
 		return !truth(args[0]), true
 	case "eq":
@@ -66,6 +76,18 @@ func compute(fn string, args []any) (any, bool) {
 	return callSprig(fn, args)
 }
 
+// roomAfter takes the number of items in a value from room, and stops counting below zero.
+func roomAfter(value any, room int) int {
+	items, _ := value.([]any)
+	if entries, isMap := value.(map[string]any); isMap {
+		items = slices.Collect(maps.Values(entries))
+	}
+	for i := 0; i < len(items) && room >= 0; i++ {
+		room = roomAfter(items[i], room-1)
+	}
+	return room
+}
+
 func callSprig(fn string, args []any) (result any, known bool) {
 	if pure[fn] == nil {
 		return nil, false
@@ -89,96 +111,4 @@ func callSprig(fn string, args []any) (result any, known bool) {
 	}
 	long, _ := result.(string)
 	return result, len(long) < maxText
-}
-
-func anys(texts []string) []any {
-	items := make([]any, len(texts))
-	for i, text := range texts {
-		items[i] = text
-	}
-	return items
-}
-
-func text(value any) string {
-	if value == nil {
-		return ""
-	}
-	return fmt.Sprint(value)
-}
-
-func number(value any) (float64, bool) {
-	switch value := value.(type) {
-	case int:
-		return float64(value), true
-	case int64:
-		return float64(value), true
-	case float64:
-		return value, true
-	case json.Number:
-		parsed, err := value.Float64()
-		return parsed, err == nil
-	}
-	return 0, false
-}
-
-func equal(a, b any) bool {
-	x, isNumber := number(a)
-	if y, both := number(b); isNumber && both {
-		return x == y
-	}
-	return reflect.DeepEqual(a, b)
-}
-
-func ordered(fn string, a, b any) bool {
-	order := cmp.Compare(text(a), text(b))
-	x, isNumber := number(a)
-	y, isNumberToo := number(b)
-	if isNumber != isNumberToo {
-		return false
-	}
-	if isNumber {
-		order = cmp.Compare(x, y)
-	}
-	return order < 0 && fn[0] == 'l' || order > 0 && fn[0] == 'g' || order == 0 && fn[1] == 'e'
-}
-
-func item(collection, key any) any {
-	items, isList := collection.([]any)
-	if at, isNumber := number(key); isList && isNumber && at >= 0 && int(at) < len(items) {
-		return items[int(at)]
-	}
-	return stepInto(collection, text(key))
-}
-
-func length(value any) int {
-	if v := reflect.ValueOf(value); v.Kind() == reflect.Map || v.Kind() == reflect.Slice || v.Kind() == reflect.String {
-		return v.Len()
-	}
-	return 0
-}
-
-func keys(dicts []any) []any {
-	var all []any
-	for _, dict := range dicts {
-		entries, _ := dict.(map[string]any)
-		all = append(all, anys(slices.Sorted(maps.Keys(entries)))...)
-	}
-	return all
-}
-
-// merge is Sprig's, but leaves its first argument alone.
-func merge(dicts []any, overwrite bool) map[string]any {
-	merged := map[string]any{}
-	for _, dict := range dicts {
-		entries, _ := dict.(map[string]any)
-		for key, value := range entries {
-			_, wasMap := merged[key].(map[string]any)
-			if _, isMap := value.(map[string]any); wasMap && isMap {
-				merged[key] = merge([]any{merged[key], value}, overwrite)
-			} else if overwrite || !truth(merged[key]) {
-				merged[key] = value
-			}
-		}
-	}
-	return merged
 }

@@ -110,7 +110,7 @@ func (m *mover) compare(e *Expr) {
 	for i, arg := range e.args {
 		for j, other := range e.args {
 			value, known := m.state.eval(other)
-			if i == j || !known {
+			if i == j || !known || roomAfter(value, maxMoves) < 0 {
 				continue
 			}
 			if arg.fn == "len" {

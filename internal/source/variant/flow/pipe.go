@@ -69,6 +69,7 @@ func (w *walker) function(at position, command *parse.CommandNode, fn string, ar
 		w.use(at, result, Read, nil)
 	case fn == "hasKey" && len(args) == 2:
 		w.use(at, args[0], AsMap, nil)
+		w.use(at, index(args[0], args[1]), Tested, nil)
 	case (fn == "eq" || fn == "ne") && len(args) == 2:
 		w.use(at, args[0], Compared, args[1].value)
 		w.use(at, args[1], Compared, args[0].value)
@@ -118,7 +119,9 @@ func (w *walker) operand(at position, node parse.Node) *Expr {
 
 func (w *walker) fields(at position, of *Expr, fields []string) *Expr {
 	for _, field := range fields {
-		of = index(of, literal(field))
+		if field != "AsMap" || !of.isScope {
+			of = index(of, literal(field))
+		}
 	}
 	if len(fields) > 0 || len(of.path) > 0 {
 		w.use(at, of, Read, nil)

@@ -65,7 +65,12 @@ func (s *State) tried(path Path, value any) bool {
 }
 
 // Allows reports whether none of the conditions is known to be false.
-func (s *State) Allows(conditions ...*Expr) bool { return s.Unmet(conditions) == 0 }
+func (s *State) Allows(conditions ...*Expr) bool { return !slices.ContainsFunc(conditions, s.denies) }
+
+func (s *State) denies(condition *Expr) bool {
+	value, known := s.eval(condition)
+	return known && !truth(value)
+}
 
 // Lacks reports whether a use has a blank value in hand.
 func (s *State) Lacks(use Use) bool {
@@ -76,12 +81,18 @@ func (s *State) Lacks(use Use) bool {
 	return Blank(value)
 }
 
-// Unmet counts the conditions that are known to be false.
+// Unmet counts the conditions that are known to be false, and of an "and" each such argument.
 func (s *State) Unmet(conditions []*Expr) int {
 	unmet := 0
 	for _, condition := range conditions {
-		if value, known := s.eval(condition); known && !truth(value) {
-			unmet++
+		parts := []*Expr{condition}
+		if condition.fn == "and" {
+			parts = condition.args
+		}
+		for _, part := range parts {
+			if s.denies(part) {
+				unmet++
+			}
 		}
 	}
 	return unmet

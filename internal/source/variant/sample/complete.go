@@ -1,6 +1,7 @@
 package sample
 
 import (
+	"reflect"
 	"slices"
 
 	"github.com/driftgate/driftgate/internal/source/variant/flow"
@@ -11,7 +12,7 @@ const maxRounds = 4
 
 // Complete adds what a state's assignments need to make valid objects, as far as the conditions allow it:
 // the fields that templates read from a sample, the required fields of what was switched on since from,
-// and the volume of a mount.
+// and what goes with a field, such as the volume of a mount.
 func (s *Set) Complete(from, state *flow.State, conditions []*flow.Expr) *flow.State {
 	for range maxRounds {
 		before := state
@@ -33,10 +34,13 @@ func (s *Set) Complete(from, state *flow.State, conditions []*flow.Expr) *flow.S
 
 // lack returns the assignment that a use needs, if it needs one.
 func (s *Set) lack(from, state *flow.State, use flow.Use) (flow.Path, any) {
-	if use.Kind == flow.Printed && lastKey(use.Place) == "volumes" && use.Place.Encoded {
-		return use.Path, s.volumesFor(state, use)
-	}
 	current := use.Path.In(state.Values)
+	if value := s.companion(state, use); value != nil && !reflect.DeepEqual(value, current) {
+		return use.Path, value
+	}
+	if path, hosts := s.hostsFor(from, state, use); hosts != nil {
+		return path, hosts
+	}
 	if !state.Lacks(use) || use.Path[len(use.Path)-1] == flow.EachKey {
 		return nil, nil
 	}
@@ -87,29 +91,3 @@ var (
 	}
 	isOptional = map[string]bool{"PodSpec.containers": true, "Role.rules": true, "ClusterRole.rules": true}
 )
-
-// volumesFor returns the list that use prints, with a volume for one more sample mount in its template, or nil if none lacks one.
-func (s *Set) volumesFor(state *flow.State, use flow.Use) any {
-	volumes, isList := use.Path.In(state.Values).([]any)
-	if !isList && !flow.Blank(use.Path.In(state.Values)) || slices.Contains(use.Path, flow.Each) {
-		return nil
-	}
-	for _, assigned := range state.Assigned {
-		name := flow.Path{flow.Each, "name"}.In(assigned.Value)
-		isMount := slices.ContainsFunc(s.uses[assigned.Path.ID()], func(mount flow.Use) bool {
-			return mount.Template == use.Template && lastKey(mount.Place) == "volumeMounts"
-		})
-		if isMount && name == nameFor(assigned.Path) && !s.hasVolume(state, use.Template, name) {
-			return append(slices.Clip(volumes), map[string]any{"name": name, "emptyDir": map[string]any{}})
-		}
-	}
-	return nil
-}
-
-func (s *Set) hasVolume(state *flow.State, template string, name any) bool {
-	return slices.ContainsFunc(state.Assigned, func(a flow.Assignment) bool {
-		items, _ := a.Value.([]any)
-		return slices.ContainsFunc(items, func(item any) bool { return flow.Path{"name"}.In(item) == name }) &&
-			slices.ContainsFunc(s.uses[a.Path.ID()], func(use flow.Use) bool { return use.Template == template && lastKey(use.Place) == "volumes" })
-	})
-}

@@ -36,7 +36,7 @@ func fieldsOf(t reflect.Type) []field {
 	var fields []field
 	for member := range t.Fields() {
 		name, options, _ := strings.Cut(member.Tag.Get("json"), ",")
-		if name == "" && member.Anonymous {
+		if name == "" && member.Anonymous && indirect(member.Type).Kind() == reflect.Struct {
 			fields = append(fields, fieldsOf(indirect(member.Type))...)
 		} else if name != "" && name != "-" {
 			fields = append(fields, field{indirect(member.Type), t.Name(), name, !strings.Contains(options, "omit")})
