@@ -52,6 +52,7 @@ func Read(run *record.Run, asked []string, p Presenter) Reading {
 	}
 	waivers, invalid := annotatedWaivers(run)
 	reading.Waivers, reading.Notes = waivers, append(reading.Notes, invalid...)
+	reading.maskNames(p.Secrets)
 	return reading
 }
 

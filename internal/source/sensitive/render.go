@@ -2,12 +2,10 @@ package sensitive
 
 import (
 	"context"
-	"errors"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	commonutil "helm.sh/helm/v4/pkg/chart/common/util"
@@ -16,11 +14,6 @@ import (
 
 	"github.com/driftgate/driftgate/internal/source/render"
 )
-
-// A template cannot be interrupted. One that takes this long is left to the worker's own limit, which ends the process.
-const renderLimit = 15 * time.Second
-
-var errTooSlow = errors.New("the chart does not render in time")
 
 // release is a private copy of a chart, with its values.
 type release struct {
@@ -52,7 +45,7 @@ var installOrUpgrade = regexp.MustCompile(`\.Is(?:Install|Upgrade)\b`)
 // secrets renders once for an install and, if the chart can tell, once for an upgrade. A failure costs one more render.
 func (r *release) secrets() contents {
 	held, err := r.render(false)
-	if err != nil && !errors.Is(err, errTooSlow) {
+	if err != nil {
 		r.keep(maySpellSecret)
 		held, err = r.render(false)
 	}
@@ -97,20 +90,7 @@ func (r *release) render(upgrade bool) (contents, error) {
 	if err != nil {
 		return contents{}, err
 	}
-	type outcome struct {
-		files map[string]string
-		err   error
-	}
 	calls := trace{}
-	done := make(chan outcome, 1)
-	go func() {
-		files, err := engine.Engine{LintMode: true, CustomTemplateFuncs: calls.functions()}.RenderWithContext(context.Background(), r.chart, values)
-		done <- outcome{files, err}
-	}()
-	select {
-	case o := <-done:
-		return contentsOf(o.files, calls), o.err
-	case <-time.After(renderLimit):
-		return contents{}, errTooSlow
-	}
+	files, err := engine.Engine{LintMode: true, CustomTemplateFuncs: calls.functions()}.RenderWithContext(context.Background(), r.chart, values)
+	return contentsOf(files, calls), err
 }

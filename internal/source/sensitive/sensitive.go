@@ -15,20 +15,15 @@ import (
 	"github.com/driftgate/driftgate/internal/source/render"
 )
 
-// Learn tells secrets all that a release's values have to hide. It renders, so call it once for each release,
-// and for both the head and the base before any text is masked. A nil release is passed over.
-func Learn(secrets *object.Secrets, releases ...*render.Release) {
-	for _, release := range releases {
-		if release == nil {
-			continue
-		}
-		in := render.Input{Release: release}
-		secrets.Public(in.Name, in.Namespace, release.Chart.Name)
-		secrets.Add(in.Secrets...)
-		secrets.Add(Values(in)...)
-		if values, err := in.Values(); err == nil {
-			secrets.LearnValues(values)
-		}
+// Learn tells secrets all that a release's values have to hide. Call it for both the head and the base before
+// any text is masked. It runs the chart's templates, up to three times, and sets them no time limit.
+func Learn(secrets *object.Secrets, release *render.Release) {
+	in := render.Input{Release: release}
+	secrets.Public(in.Name, in.Namespace, release.Chart.Name)
+	secrets.Add(in.Secrets...)
+	secrets.Add(Values(in)...)
+	if values, err := in.Values(); err == nil { // Otherwise nothing is rendered, and the install says why.
+		secrets.LearnValues(values)
 	}
 }
 
