@@ -15,7 +15,7 @@ import (
 
 const (
 	chartLabel = "spec.template.metadata.labels.chart"
-	crd        = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets},
+	widgets    = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets},
 spec: {properties: {size: {type: integer, description: old}, description: {type: string}}}}`
 )
 
@@ -40,7 +40,7 @@ func withSecondRender(documents ...string) func(*record.Run) {
 // withCRDFolder has the upgrade leave a CRD in crds/ as the base had it.
 func withCRDFolder(inBase string) func(*record.Run) {
 	return func(r *record.Run) {
-		fresh := stateOf(crd)
+		fresh := stateOf(widgets)
 		fresh.Manifests[0].Source = "shop/crds/widgets.yaml"
 		r.Install.State, r.Upgrade.After = fresh, record.NewState(fresh.Manifests, stateOf(inBase).Live)
 	}
@@ -178,9 +178,9 @@ var ruleCases = map[string]struct {
 		r.Upgrade.Before = stateOf(deployment, configMap, secret, worker)
 		r.Upgrade.After.Live = r.Upgrade.Before.Live
 	}, []string{"upgrade-diverges Deployment/worker"}},
-	"a CRD in crds/ stays as it was": {withCRDFolder(edited(crd, "integer", "string")),
+	"a CRD in crds/ stays as it was": {withCRDFolder(edited(widgets, "integer", "string")),
 		[]string{"upgrade-diverges CustomResourceDefinition/widgets spec.properties.size.type in-crd-folder"}},
-	"only its descriptions do": {withCRDFolder(edited(crd, "description: old", "description: older")), nil},
+	"only its descriptions do": {withCRDFolder(edited(widgets, "description: old", "description: older")), nil},
 
 	"config changes under running pods": {func(r *record.Run) {
 		r.Upgrade.Before = stateOf(deployment, edited(configMap, "info", "debug"), secret)
