@@ -59,6 +59,9 @@ func startAPIServer(ctx context.Context, store *etcdserver.EtcdServer, owners *o
 		return nil, err
 	}
 	<-store.ReadyNotify()
+	if err := storeDefaultPolicy(ctx, newDirectClient(store).KV); err != nil {
+		return nil, err
+	}
 	server, err := app.CreateServerChain(completedConfig)
 	if err != nil {
 		return nil, err

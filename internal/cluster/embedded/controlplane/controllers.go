@@ -3,12 +3,14 @@ package controlplane
 import (
 	"context"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
+	schedulingv1 "k8s.io/kubernetes/pkg/apis/scheduling/v1"
 	"k8s.io/kubernetes/pkg/controller/clusterroleaggregation"
 	"k8s.io/kubernetes/pkg/controller/serviceaccount"
 	"k8s.io/kubernetes/pkg/controller/statefulset"
@@ -19,7 +21,7 @@ import (
 const workers = 2
 
 // startControllers runs those that write to, make or remove objects which a verdict looks at.
-// Of the workload controllers only the StatefulSet's does, by making claims.
+// Of the workload controllers only the StatefulSet's does, by making PersistentVolumeClaims.
 func startControllers(ctx context.Context, config *rest.Config, owners *ownerWatch) error {
 	config = rest.CopyConfig(config)
 	config.UserAgent, config.ContentType = "kube-controller-manager", runtime.ContentTypeProtobuf
@@ -31,8 +33,11 @@ func startControllers(ctx context.Context, config *rest.Config, owners *ownerWat
 	if err != nil {
 		return err
 	}
-	if err := createDefaults(ctx, client); err != nil {
-		return err
+	// The server's own hook for these sleeps for a second first.
+	for _, class := range schedulingv1.SystemPriorityClasses() {
+		if _, err := client.SchedulingV1().PriorityClasses().Create(ctx, class, metav1.CreateOptions{}); err != nil {
+			return err
+		}
 	}
 	logger, factory := klog.Background(), informers.NewSharedInformerFactory(client, 0)
 	core, apps := factory.Core().V1(), factory.Apps().V1()

@@ -31,7 +31,8 @@ func Main() int {
 	go func() {
 		var greeting embedded.Greeting
 		var err error
-		if greeting.Kubeconfig, err = start(context.Background(), logs); err != nil {
+		greeting.Kubeconfig, err = start(context.Background(), logs)
+		if err != nil {
 			greeting.Error = err.Error()
 		}
 		_ = json.NewEncoder(os.Stdout).Encode(greeting) // If the parent is gone, so is this process.
