@@ -60,6 +60,8 @@ inputs:
     description: "`true` leaves the kind cluster for later steps."
   pods:
     description: "`simulated` or `real`."
+  pod-timeout:
+    description: "How long real pods get to become ready, and hooks to finish. Unset, `5m`."
   fail-on:
     description: "The lowest severity that fails the step: `error`, `warning` or `never`. Unset, that of the settings, or else `error`."
   strict-drift:
@@ -181,6 +183,7 @@ runs:
         INPUT_NODE_IMAGE: ${{ inputs.node-image }}
         INPUT_KEEP_CLUSTER: ${{ inputs.keep-cluster }}
         INPUT_PODS: ${{ inputs.pods }}
+        INPUT_POD_TIMEOUT: ${{ inputs.pod-timeout }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_STRICT_DRIFT: ${{ inputs.strict-drift }}
         INPUT_ACCEPT_LABEL: ${{ inputs.accept-label }}

@@ -38,7 +38,8 @@ users: [{name: test, user: {token: %q}}]
 `, server, token)
 }
 
-func startControlPlane(t *testing.T) *controlPlane {
+// startControlPlane takes further flags for the API server.
+func startControlPlane(t *testing.T, flags ...string) *controlPlane {
 	t.Helper()
 	p := &controlPlane{workspace: newWorkspace(t), programs: outside(t, "DRIFTGATE_CONTROL_PLANE")}
 	key, err := keyutil.MakeEllipticPrivateKeyPEM()
@@ -59,7 +60,7 @@ func startControlPlane(t *testing.T) *controlPlane {
 		--bind-address=127.0.0.1 --advertise-address=127.0.0.1 --endpoint-reconciler-type=none --secure-port=`+port+`
 		--service-cluster-ip-range=10.96.0.0/16 --service-account-issuer=test
 		--service-account-key-file=accounts.key --service-account-signing-key-file=accounts.key
-		--disable-admission-plugins=MutatingAdmissionWebhook,ValidatingAdmissionWebhook --enable-aggregator-routing`)
+		--disable-admission-plugins=MutatingAdmissionWebhook,ValidatingAdmissionWebhook --enable-aggregator-routing `+strings.Join(flags, " "))
 	eventually(t, "the API server is ready", func() bool {
 		return p.client.Discovery().RESTClient().Get().AbsPath("/readyz").Do(t.Context()).Error() == nil
 	})

@@ -35,6 +35,7 @@ func TestBadUsageIsExit2(t *testing.T) {
 		"check --installed-by helm3":           "needs --base",
 		"check --pods real":                    "has no nodes",
 		"check --cluster existing":             "needs --kubeconfig",
+		"check --pod-timeout 0s":               "--pod-timeout must be more than 0",
 		"check --keep-cluster":                 "only for --cluster kind",
 		"check --unknown":                      "see driftgate check --help",
 		"release":                              "needs --repo",

@@ -27,7 +27,7 @@ var flagInputs = []struct {
 	{"reconciler", repeatable}, {"installed-by", single}, {"checks", single}, {"edits", single},
 	{"config", single}, {"crds", repeatable}, {"repo", single}, {"from", repeatable},
 	{"cluster", single}, {"kubeconfig", single}, {"kind-config", single}, {"node-image", single},
-	{"keep-cluster", boolean}, {"pods", single},
+	{"keep-cluster", boolean}, {"pods", single}, {"pod-timeout", single},
 	{"strict-drift", boolean}, {"shard", single}, {"jobs", single}, {"timeout", single}, {"verbose", boolean},
 }
 

@@ -204,7 +204,7 @@ func (s *slot) cleanUp(ctx context.Context) error {
 }
 
 func (s *slot) sandboxOptions() sandbox.Options {
-	return sandbox.Options{Access: s.cluster.Access(), Pods: s.Pods, KubeVersion: s.Config.KubeVersion, APIVersions: s.Config.APIVersions}
+	return sandbox.Options{Access: s.cluster.Access(), Pods: s.Pods, PodTimeout: s.PodTimeout, KubeVersion: s.Config.KubeVersion, APIVersions: s.Config.APIVersions}
 }
 
 func (p *pool) progress(text string) {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/driftgate/driftgate/internal/cluster"
 	"github.com/driftgate/driftgate/internal/config"
@@ -42,6 +43,8 @@ type Options struct {
 	Pods  cluster.Pods
 	// Clusters is how many may run at once.
 	Clusters int
+	// PodTimeout is how long real pods get.
+	PodTimeout time.Duration
 	// Borrowed says that the cluster outlives the run, so the last sandbox must be cleaned up too.
 	Borrowed bool
 
