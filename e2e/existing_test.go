@@ -56,9 +56,9 @@ func (p *controlPlane) created(t *testing.T, resource string) []string {
 	})
 }
 
-// lookupOnly does not render without a cluster to look at.
-const lookupOnly = `
-{{- $system := required "needs a cluster" (lookup "v1" "Namespace" "" "kube-system").metadata }}
+// lookupOnly has workloads only if there is a cluster to look at.
+const lookupOnly = configMap + `
+{{- if lookup "v1" "Namespace" "" "kube-system" }}
 {{- $pod := "{metadata: {labels: {app: web}}, spec: {restartPolicy: %s, containers: [{name: app, image: example.invalid/app}]}}" }}
 {{- range list "Deployment" "StatefulSet" "ReplicaSet" }}
 ---
@@ -75,6 +75,7 @@ apiVersion: batch/v1
 kind: Job
 metadata: {name: hook, annotations: {helm.sh/hook: pre-install}}
 spec: {template: {{ printf $pod "Never" }}}
+{{- end }}
 `
 
 func TestAnExistingCluster(t *testing.T) {

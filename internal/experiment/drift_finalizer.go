@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -45,7 +46,7 @@ func (s *Series) tryFinalizers(ctx context.Context) ([]record.Finalizer, error) 
 	if len(custom) == 0 {
 		return nil, nil
 	}
-	before, err := s.unrenderedReleases(ctx)
+	history, err := s.Sandbox.Follow(ctx, slices.Collect(maps.Keys(knownControllers))...)
 	if err != nil {
 		return nil, err
 	}
@@ -60,32 +61,21 @@ func (s *Series) tryFinalizers(ctx context.Context) ([]record.Finalizer, error) 
 		}
 		finalizers = append(finalizers, finalizer)
 	}
-	after, err := s.unrenderedReleases(ctx)
-	for _, ref := range object.Sorted(before) {
+	// A controller puts its finalizer back at once, so only the whole history shows that it was gone.
+	states, err := history.States(ctx)
+	for _, ref := range object.Sorted(states) {
 		owner := controllerOf(ref)
-		if object.Present(after[ref]) && owner.holds(before[ref]) && !owner.holds(after[ref]) {
+		if s.fresh.Rendered[ref] == nil && owner.lostIn(states[ref]) {
 			finalizers = append(finalizers, record.Finalizer{Ref: ref, Name: owner.finalizer, LostTo: record.SideEffect})
 		}
 	}
 	return finalizers, err
 }
 
-// unrenderedReleases are the HelmReleases and Applications that the chart did not render.
-func (s *Series) unrenderedReleases(ctx context.Context) (object.Set, error) {
-	found := object.Set{}
-	for kind := range knownControllers {
-		all, err := s.Sandbox.List(ctx, kind, "", "")
-		if err != nil {
-			return nil, err
-		}
-		for _, live := range all {
-			ref := object.RefOf(&live)
-			if s.fresh.Rendered[ref] == nil {
-				found[ref] = &live
-			}
-		}
-	}
-	return found, nil
+// lostIn reports whether an object had the finalizer, and later lacked it without having been deleted.
+func (c controller) lostIn(states []*unstructured.Unstructured) bool {
+	first := slices.IndexFunc(states, c.holds)
+	return first >= 0 && slices.ContainsFunc(states[first:], func(live *unstructured.Unstructured) bool { return object.Present(live) && !c.holds(live) })
 }
 
 func tryFinalizer(ctx context.Context, subject *trial.Subject) (record.Finalizer, error) {

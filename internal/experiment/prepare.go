@@ -20,13 +20,14 @@ const (
 )
 
 // prepare gives the cluster what a release takes for granted: namespaces, and CRDs that nobody supplied.
-// It returns the render that it went by. A chart that does not render without a cluster gets only
-// its namespace; the reconciler's own render then works, or says what is wrong.
+// It returns the render that it went by. A chart that does not render without a cluster gets its namespace,
+// and then another try with lookup. If that fails too, the reconciler's own render says what is wrong.
 func (s Site) prepare(ctx context.Context, reconciler reconcile.Reconciler, in render.Input, when moment) (render.Output, error) {
 	crds, _ := in.CRDs()
 	var output render.Output
+	var unrendered error
 	for range stubRounds {
-		output, _ = s.Render(ctx, in)
+		output, unrendered = s.Render(ctx, in)
 		made, err := s.Sandbox.SupplyCRDs(ctx, slices.Concat(crds, output.All()))
 		if err != nil {
 			return output, err
@@ -41,6 +42,10 @@ func (s Site) prepare(ctx context.Context, reconciler reconcile.Reconciler, in r
 	namespaces := append([]string{in.Namespace}, reconciler.Namespaces(in, output)...)
 	if err := s.Sandbox.Prepare(ctx, slices.Concat(crds, output.All()), namespaces...); err != nil {
 		return output, err
+	}
+	if unrendered != nil && !in.Lookup {
+		in.Lookup = true
+		return s.prepare(ctx, reconciler, in, when)
 	}
 	return output, s.Sandbox.AwaitServiceAccounts(ctx, output.All())
 }

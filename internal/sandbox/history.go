@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"fmt"
+	"maps"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,32 +16,49 @@ import (
 	"github.com/driftgate/driftgate/internal/object"
 )
 
-// History is the objects of a kind from one moment on.
-type History struct {
-	client dynamic.NamespaceableResourceInterface
+// History is the objects of some kinds from one moment on.
+type History []kindHistory
+
+type kindHistory struct {
+	client dynamic.ResourceInterface
 	start  *unstructured.UnstructuredList
 }
 
-// Follow starts the history of a kind, in all namespaces. That of a kind which is not served is empty.
-func (box *Sandbox) Follow(ctx context.Context, kind schema.GroupKind) (History, error) {
-	mapping, err := box.mapper.RESTMapping(kind)
-	if meta.IsNoMatchError(err) {
-		return History{}, nil
+// Follow starts the history of these kinds, in all namespaces. It leaves out a kind that is not served.
+func (box *Sandbox) Follow(ctx context.Context, kinds ...schema.GroupKind) (History, error) {
+	var history History
+	for _, kind := range kinds {
+		mapping, err := box.mapper.RESTMapping(kind)
+		if meta.IsNoMatchError(err) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		client := box.dynamic.Resource(mapping.Resource)
+		start, err := client.List(ctx, metav1.ListOptions{})
+		if err != nil {
+			return nil, err
+		}
+		history = append(history, kindHistory{client, start})
 	}
-	if err != nil {
-		return History{}, err
-	}
-	client := box.dynamic.Resource(mapping.Resource)
-	start, err := client.List(ctx, metav1.ListOptions{})
-	return History{client, start}, err
+	return history, nil
 }
 
-// States returns every state so far of each object that was there at the start, and still is. Two looks would
-// miss what a controller has put right in between.
+// States returns every state so far of each object that was there at the start, and still is.
 func (h History) States(ctx context.Context) (map[object.Ref][]*unstructured.Unstructured, error) {
-	if h.start == nil {
-		return nil, nil
+	states := map[object.Ref][]*unstructured.Unstructured{}
+	for _, kind := range h {
+		found, err := kind.states(ctx)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(states, found)
 	}
+	return states, nil
+}
+
+func (h kindHistory) states(ctx context.Context) (map[object.Ref][]*unstructured.Unstructured, error) {
 	end, err := h.client.List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil, err

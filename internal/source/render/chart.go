@@ -51,6 +51,8 @@ type Input struct {
 	Overlay []Value
 	// Later renders as on another day: the clock has moved, and maps come in another order.
 	Later bool
+	// Lookup lets Offline's lookup read the cluster, to learn what a chart needs that does not render without one.
+	Lookup bool
 }
 
 // Value is one chart value.

@@ -6,6 +6,7 @@ import (
 
 	"helm.sh/helm/v4/pkg/action"
 	"helm.sh/helm/v4/pkg/chart/common"
+	"helm.sh/helm/v4/pkg/engine"
 	releasev1 "helm.sh/helm/v4/pkg/release/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
@@ -39,6 +40,9 @@ func Offline(ctx context.Context, box *sandbox.Sandbox, in Input) (Output, error
 	}
 	config := action.NewConfiguration()
 	config.CustomTemplateFuncs = in.TemplateFuncs()
+	if in.Lookup {
+		config.CustomTemplateFuncs["lookup"] = engine.NewLookupFunction(box.LookupConfig())
+	}
 	install := action.NewInstall(config)
 	install.DryRunStrategy, install.Replace = action.DryRunClient, true
 	install.ReleaseName, install.Namespace = in.Name, in.Namespace
