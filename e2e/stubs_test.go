@@ -16,5 +16,6 @@ metadata: {name: web, namespace: monitoring}
 	target := check(t, w.dir, passed, "chart --checks install --reconciler helm3 --reconciler flux")
 	wantFindings(t, target)
 	wantText(t, strings.Join(target.Notes, " "), "ServiceMonitor")
-	wantText(t, check(t, w.dir, failed, "chart --checks install --reconciler argocd").Findings[0].Detail, "needs a cluster")
+	// Argo CD's own lookup stays empty.
+	wantText(t, driftgate(t, w.dir, couldNotRun, "check chart --checks install --reconciler argocd").output(), "needs a cluster")
 }

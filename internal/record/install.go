@@ -15,7 +15,8 @@ import (
 type Install struct {
 	State
 	Failure *Failure
-	// Offline is what the chart renders without a cluster, and Hooks its hooks. Both are empty if it does not render so.
+	// Offline is what the chart renders without a cluster, and Hooks its hooks. If it does not render so, they are
+	// what it renders with lookup, or empty.
 	Offline, Hooks []object.Manifest
 	// Stubs are the kinds that a schemaless CRD serves, since nobody supplied the real one.
 	Stubs []schema.GroupKind
