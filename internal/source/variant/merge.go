@@ -53,7 +53,7 @@ next:
 }
 
 func (s *search) join(ctx context.Context, a, b *trial) *trial {
-	if a.verdict != sound || b.verdict != sound || a.target != b.target || s.classOf(a.target, a.state) != s.classOf(b.target, b.state) {
+	if a.verdict != sound || b.verdict != sound || a.target != b.target || s.classOf(a.state) != s.classOf(b.state) {
 		return nil
 	}
 	state := a.state

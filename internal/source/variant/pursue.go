@@ -20,6 +20,7 @@ func (s *search) findVariants(ctx context.Context) {
 	if len(targets) == 0 {
 		return
 	}
+	s.analyzeBase(targets[0])
 	for waiting := goals; len(waiting) > 1 && s.mayGoOn(ctx) && s.work.Steps < maxSteps/2; waiting = s.open(waiting) {
 		var batch []*goal
 		batch, waiting = s.pack(waiting, targets)
@@ -72,14 +73,14 @@ func (s *search) combine(goals []*goal, targets []*target) (candidate, []*goal) 
 		return candidate{}, nil
 	}
 	combined, met := candidates[0], goals[:1:1]
-	class := s.classOf(combined.target, combined.state)
+	class := s.classOf(combined.state)
 	for _, g := range goals[1:] {
 		if s.work.Steps > maxSteps/2 {
 			break
 		}
 		route := g.nearest(combined.state)[0]
 		alone := flow.Solve(combined.target.start(), route, s.samples)
-		if len(alone) == 0 || !combined.state.Allows(route...) && s.classOf(combined.target, alone[0]) != class {
+		if len(alone) == 0 || !combined.state.Allows(route...) && s.classOf(alone[0]) != class {
 			continue
 		}
 		if states := flow.Extend(combined.state, combined.conditions, route, s.samples); len(states) > 0 {

@@ -25,7 +25,7 @@ type search struct {
 
 	analysis *flow.Analysis
 	samples  *sample.Set
-	// baseOptions is nil until a variant needs it.
+	// baseOptions is nil until some line needs a variant.
 	baseOptions *options
 
 	// reached has the blocks that need no variant.
@@ -73,6 +73,13 @@ func newSearch(pair Pair, kubeVersion string, apiVersions []string) (*search, er
 func (s *search) analyze(t *target) {
 	s.analysis = flow.Analyze(s.head, s.setting(t.Head, t.start().Values))
 	s.samples = sample.New(s.analysis, t.start().Values)
+}
+
+// analyzeBase learns which options the base has, and where their values land.
+func (s *search) analyzeBase(t *target) {
+	values := effectiveValues(t.Base)
+	analysis := flow.Analyze(s.base, s.setting(t.Base, values))
+	s.baseOptions, s.samples.Base = newOptions(values, analysis), sample.New(analysis, values)
 }
 
 func (s *search) setting(release *render.Release, values map[string]any) flow.Setting {

@@ -67,7 +67,7 @@ func (s *search) render(ctx context.Context, c candidate, wanted []coverage.Bloc
 	if !isSaid {
 		return t
 	}
-	t.NewOption = s.classOf(c.target, c.state).newOption
+	t.NewOption = s.classOf(c.state).newOption
 	key := keyOf(c.target, t.Variant)
 	if result, seen := s.refusals[key]; seen {
 		t.result = result

@@ -56,13 +56,9 @@ func hoistGlobals(chart *chartv2.Chart, values map[string]any) {
 // class is what variants must share to be merged: a fault under a new option weighs less, and extra API versions need more of a cluster.
 type class struct{ newOption, needsAPIs bool }
 
-func (s *search) classOf(t *target, state *flow.State) class {
-	if s.base == nil {
-		return class{}
-	}
+func (s *search) classOf(state *flow.State) class {
 	if s.baseOptions == nil {
-		values := effectiveValues(t.Base)
-		s.baseOptions = newOptions(values, flow.Analyze(s.base, s.setting(t.Base, values)))
+		return class{}
 	}
 	isNew := slices.ContainsFunc(state.Assigned, func(a flow.Assignment) bool { return !s.baseOptions.has(a.Path) })
 	return class{newOption: isNew, needsAPIs: len(state.APIVersions) > 0}

@@ -212,6 +212,9 @@ func TestSamples(t *testing.T) {
 			"values.yaml":      "spread: []\n# - effect: NoSchedule|NoExecute\n",
 			"templates/a.yaml": deployment + "      {{- with .Values.spread }}\n      tolerations:\n      {{- toYaml . | nindent «6¦8» }}\n      {{- end }}\n",
 		}, `--set-json spread=[{"effect":"NoSchedule","key":"spread","operator":"Exists"}]`},
+		{"type of the base's place, where the change misspells it", files{
+			"templates/a.yaml": deployment + "      {{- with .Values.grace }}\n      «activeDeadlineSeconds¦deadline»: {{ . }}\n      {{- end }}\n",
+		}, "--set grace=600"},
 		{"volume for a mount", files{
 			"values.yaml": "{mounts: [], volumes: []}",
 			"templates/a.yaml": deployment + "          {{- with .Values.mounts }}\n          volumeMounts: {{ toYaml . | nindent «10¦12» }}\n          {{- end }}\n" +

@@ -1,10 +1,7 @@
 package flow
 
 import (
-	"cmp"
-	"maps"
 	"slices"
-	"strings"
 	"text/template/parse"
 
 	"github.com/driftgate/driftgate/internal/source/coverage"
@@ -15,36 +12,6 @@ const (
 	// maxUnrolled is the longest literal list whose items a range follows one by one.
 	maxUnrolled = 24
 )
-
-// body is a file or a define.
-type body struct {
-	template *coverage.Template
-	tree     *parse.Tree
-}
-
-// bodiesOf gives each name to the body that Helm would: that of the file nearest to the top, then first in the alphabet.
-func bodiesOf(instances []instance) map[string]body {
-	files := map[string]*coverage.Template{}
-	for _, in := range instances {
-		for _, t := range in.Chart.Templates {
-			files[in.fullName(t)] = t
-		}
-	}
-	bodies := map[string]body{}
-	for _, file := range slices.SortedFunc(maps.Keys(files), func(a, b string) int {
-		return cmp.Or(strings.Count(a, "/")-strings.Count(b, "/"), cmp.Compare(a, b))
-	}) {
-		for name, tree := range files[file].Trees {
-			if name == files[file].File {
-				name = file
-			}
-			if taken := bodies[name].tree; taken == nil || parse.IsEmptyTree(taken.Root) {
-				bodies[name] = body{files[file], tree}
-			}
-		}
-	}
-	return bodies
-}
 
 // walker runs templates on expressions in place of values, through both sides of each condition.
 type walker struct {
@@ -62,54 +29,6 @@ type walker struct {
 type visit struct {
 	tree  *parse.Tree
 	aside bool
-}
-
-// position is what the walker knows at one node.
-type position struct {
-	template  *coverage.Template
-	dot       *Expr
-	variables []*variable
-	when      Route
-	loop      *loop
-}
-
-type variable struct {
-	name  string
-	value *Expr
-	// depth is the number of conditions around its declaration.
-	depth int
-}
-
-type loop struct {
-	depth int
-	// jumps are the conditions of each break and continue so far.
-	jumps []*Expr
-}
-
-func (p position) given(condition *Expr) position {
-	p.when = append(slices.Clip(p.when), condition)
-	return p
-}
-
-func (p *position) declare(name string, value *Expr) {
-	p.variables = append(slices.Clip(p.variables), &variable{name, value, len(p.when)})
-}
-
-func (p position) lookup(name string) *variable {
-	for _, v := range slices.Backward(p.variables) {
-		if v.name == name {
-			return v
-		}
-	}
-	return &variable{value: unknown, depth: len(p.when)}
-}
-
-func (p position) assign(name string, value *Expr) {
-	v := p.lookup(name)
-	if since := p.when[v.depth:]; len(since) > 0 {
-		value = choice(call("and", since...), value, v.value)
-	}
-	v.value = value
 }
 
 func (w *walker) note(block coverage.Block, when Route) {

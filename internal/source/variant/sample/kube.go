@@ -1,6 +1,7 @@
 package sample
 
 import (
+	"cmp"
 	_ "embed"
 	"encoding/json"
 	"fmt"
@@ -29,16 +30,18 @@ var known = sync.OnceValue(func() map[string][]json.RawMessage {
 	return table
 })
 
+const maxName = 32
+
 var notInName = regexp.MustCompile(`[^a-z0-9]+`)
 
 // nameFor is a DNS label that says which value it is for.
 func nameFor(path flow.Path) string {
 	keys := slices.DeleteFunc(slices.Clone(path), func(step string) bool { return step == flow.Each || step == flow.EachKey })
 	name := notInName.ReplaceAllString(strings.ToLower(strings.Join(keys, "-")), "-")
-	if name = strings.TrimLeft(strings.Trim(name[max(0, len(name)-32):], "-"), "0123456789-"); name != "" {
-		return name
+	for len(name) > maxName && strings.Contains(name, "-") {
+		_, name, _ = strings.Cut(name, "-")
 	}
-	return "sample"
+	return cmp.Or(strings.TrimLeft(strings.Trim(name[:min(len(name), maxName)], "-"), "0123456789-"), "sample")
 }
 
 func portFor(path flow.Path) int64 { return 8000 + int64(crc32.ChecksumIEEE([]byte(path.ID()))%1000) }
