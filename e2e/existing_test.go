@@ -57,7 +57,10 @@ func (p *controlPlane) created(t *testing.T, resource string) []string {
 }
 
 // lookupOnly has workloads only if there is a cluster to look at.
-const lookupOnly = configMap + `
+const lookupOnly = `
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: always}
 {{- if lookup "v1" "Namespace" "" "kube-system" }}
 {{- $pod := "{metadata: {labels: {app: web}}, spec: {restartPolicy: %s, containers: [{name: app, image: example.invalid/app}]}}" }}
 {{- range list "Deployment" "StatefulSet" "ReplicaSet" }}
