@@ -14,7 +14,14 @@ func notes(run *record.Run) []string {
 	if run.Install == nil {
 		return nil
 	}
-	var notes []string
+	notes := slices.Clone(run.Install.Notes)
+	if run.Upgrade != nil {
+		for _, note := range run.Upgrade.After.Notes {
+			if !slices.Contains(notes, note) {
+				notes = append(notes, note)
+			}
+		}
+	}
 	var stubs []string
 	for _, kind := range run.Install.Stubs {
 		stubs = append(stubs, kind.Kind)

@@ -93,5 +93,8 @@ func (r *release) look(ctx context.Context) error {
 	manifests := r.reconciler.Manifests()
 	live, err := r.Sandbox.Snapshot(ctx, manifests)
 	r.state = record.NewState(manifests, live)
+	if noter, hasNotes := r.reconciler.(reconcile.Noter); hasNotes {
+		r.state.Notes = noter.Notes()
+	}
 	return errors.Join(r.Sandbox.ClusterErr(), err)
 }

@@ -14,6 +14,8 @@ type State struct {
 	Live      object.Set
 	// Pods has what held up a pod during the action that led here, or once it was over.
 	Pods []pod.Start
+	// Notes are the reconciler's, on what it left alone.
+	Notes []string
 }
 
 // NewState indexes the manifests.
