@@ -3,6 +3,7 @@ package coverage
 import (
 	"context"
 	"errors"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -87,7 +88,9 @@ func (c *Chart) Render(ctx context.Context, release *render.Release, setting Set
 	if err != nil {
 		return Result{Outcome: BadValues, Err: err}
 	}
-	result.Output, result.Err = engine.Engine{CustomTemplateFuncs: result.recorders(ctx)}.RenderWithContext(ctx, chart, top)
+	functions := render.Input{}.TemplateFuncs()
+	maps.Copy(functions, result.recorders(ctx))
+	result.Output, result.Err = engine.Engine{CustomTemplateFuncs: functions}.RenderWithContext(ctx, chart, top)
 	for name := range result.Output {
 		if strings.HasSuffix(path.Base(name), "NOTES.txt") {
 			delete(result.Output, name)

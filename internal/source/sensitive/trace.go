@@ -9,6 +9,7 @@ import (
 	"github.com/Masterminds/sprig/v3"
 
 	"github.com/driftgate/driftgate/internal/mask"
+	"github.com/driftgate/driftgate/internal/source/render"
 )
 
 // trace has the calls of template functions after which an input can no longer be recognised.
@@ -28,7 +29,7 @@ type certificate struct{ Cert, Key string }
 
 // functions replace Helm's own. Those that take long get a stub.
 func (t trace) functions() template.FuncMap {
-	functions, originals := template.FuncMap{}, sprig.TxtFuncMap()
+	functions, originals := render.Input{}.TemplateFuncs(), sprig.TxtFuncMap()
 	for _, name := range disguising {
 		original := reflect.ValueOf(originals[name])
 		functions[name] = reflect.MakeFunc(original.Type(), func(args []reflect.Value) []reflect.Value {
