@@ -36,13 +36,16 @@ func resurrected(live *unstructured.Unstructured) bool {
 func (box *Sandbox) Settled(ctx context.Context, like *unstructured.Unstructured) (live *unstructured.Unstructured, err error) {
 	settled, err := Poll(ctx, box.timeout(), func() (bool, error) {
 		live, err = box.Get(ctx, like)
-		if err != nil || live == nil || !Aggregated(live) {
+		if err != nil || live == nil {
 			return true, err
+		}
+		if !Aggregated(live) {
+			return !awaitsProtection(live), nil
 		}
 		return box.aggregationDone(ctx, live)
 	})
 	if err == nil && !settled {
-		err = fmt.Errorf("nothing aggregates the rules of %s: the cluster needs kube-controller-manager", object.RefOf(like))
+		err = fmt.Errorf("no controller completes %s: the cluster needs kube-controller-manager", object.RefOf(like))
 	}
 	return live, err
 }
@@ -92,4 +95,10 @@ func rulesOf(roles ...unstructured.Unstructured) sets.Set[string] {
 		}
 	}
 	return rules
+}
+
+// awaitsProtection reports whether a replace has dropped a PersistentVolumeClaim's finalizer, which a controller puts back.
+func awaitsProtection(live *unstructured.Unstructured) bool {
+	return object.RefOf(live).GroupKind == object.ClaimKind && live.GetDeletionTimestamp() == nil &&
+		!slices.Contains(live.GetFinalizers(), "kubernetes.io/pvc-protection")
 }
