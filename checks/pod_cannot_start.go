@@ -12,7 +12,7 @@ import (
 )
 
 var podCannotStart = rule{applies: simulatedPods, find: findStuckPods, Rule: Rule{
-	Name: "pod-cannot-start", Severity: result.Error, Blocks: true,
+	Name: "pod-cannot-start", Severity: result.Error, Blocks: true, AnyCheck: true,
 	Title: "The API server refuses a workload's or a hook's pod, or the kubelet would not start it",
 	Why:   "Every object applies, and then the pod never runs. If the reconciler waits for it, the release times out.",
 	Mend:  "Make what the pod needs before the pod, or change the pod.",

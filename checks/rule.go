@@ -22,6 +22,8 @@ type Rule struct {
 	Blocks bool
 	// Local says that the cause lies in the finding's object alone, so a base that renders it alike has it too.
 	Local bool
+	// AnyCheck says that the experiments of other checks than its own can show it too.
+	AnyCheck bool
 }
 
 // rule is a Rule with the functions that apply it.

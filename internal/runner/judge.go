@@ -57,7 +57,7 @@ func (o Options) replay(targetArgs []string, f result.Finding) string {
 	if f.Reconciler != "" {
 		words = slices.Concat(words, o.ReplayFlags, []string{"--reconciler", f.Reconciler})
 	}
-	if _, check, _ := checks.Lookup(f.Rule); check.Name != "" {
+	if rule, check, _ := checks.Lookup(f.Rule); check.Name != "" && !rule.AnyCheck {
 		words = append(words, "--checks", check.Name)
 	}
 	return shellescape.QuoteCommand(words)
