@@ -7,7 +7,7 @@ linters:
     depguard:
       rules:
         control-plane:
-          files: ["!**/internal/cli/**", "!**/controlplane/**"]
+          files: ["!**/cmd/**", "!**/e2e/**", "!**/controlplane/**"]
           deny:
             - {pkg: github.com/driftgate/driftgate/internal/cluster/embedded/controlplane, desc: only the entry point links the control plane}
             - {pkg: k8s.io/kubernetes/cmd, desc: only the control plane runs servers}
@@ -17,21 +17,29 @@ linters:
           deny:
             - {pkg: github.com/driftgate/driftgate/internal/cli, desc: nothing below the commands knows them}
             - {pkg: github.com/driftgate/driftgate/internal/runner, desc: only the commands start a run}
-        checks:
-          files: ["**/checks/**", "**/internal/lab/**", "**/internal/trial/**"]
+        pure:
+          files: ["**/checks/**", "**/internal/record/**", "**/internal/gate/**"]
           deny:
-            - {pkg: github.com/driftgate/driftgate/internal/cluster/, desc: "a check knows the interfaces, not who implements them"}
-            - {pkg: github.com/driftgate/driftgate/internal/reconcile/argocd, desc: "a check knows the interfaces, not who implements them"}
-            - {pkg: github.com/driftgate/driftgate/internal/reconcile/flux, desc: "a check knows the interfaces, not who implements them"}
-            - {pkg: github.com/driftgate/driftgate/internal/reconcile/helm, desc: "a check knows the interfaces, not who implements them"}
-            - {pkg: github.com/driftgate/driftgate/internal/worker, desc: workers run checks}
-            - {pkg: github.com/driftgate/driftgate/internal/report, desc: checks make findings and print nothing}
-        below-checks:
-          files: ["**/internal/reconcile/**", "**/internal/sandbox/**", "**/internal/cluster/**", "**/internal/target/**", "**/internal/edit/**", "**/internal/object/**"]
+            - {pkg: k8s.io/client-go, desc: rules and the gate need no cluster}
+            - {pkg: helm.sh, desc: rules and the gate need no chart}
+            - {pkg: github.com/driftgate/driftgate/internal/sandbox, desc: rules and the gate need no cluster}
+            - {pkg: github.com/driftgate/driftgate/internal/experiment, desc: rules read records}
+            - {pkg: github.com/driftgate/driftgate/internal/report, desc: rules and the gate print nothing}
+        experiments:
+          files: ["**/internal/experiment/**", "**/internal/trial/**"]
+          deny:
+            - {pkg: github.com/driftgate/driftgate/checks, desc: experiments judge nothing}
+            - {pkg: github.com/driftgate/driftgate/internal/gate, desc: experiments judge nothing}
+            - {pkg: github.com/driftgate/driftgate/internal/cluster/, desc: "an experiment knows the interfaces, not who implements them"}
+            - {pkg: github.com/driftgate/driftgate/internal/reconcile/argocd, desc: "an experiment knows the interfaces, not who implements them"}
+            - {pkg: github.com/driftgate/driftgate/internal/reconcile/flux, desc: "an experiment knows the interfaces, not who implements them"}
+            - {pkg: github.com/driftgate/driftgate/internal/reconcile/helm, desc: "an experiment knows the interfaces, not who implements them"}
+        below-experiments:
+          files: ["**/internal/reconcile/**", "**/internal/sandbox/**", "**/internal/cluster/**", "**/internal/source/**", "**/internal/edit/**", "**/internal/object/**"]
           deny:
             - {pkg: github.com/driftgate/driftgate/checks, desc: checks build on this}
-            - {pkg: github.com/driftgate/driftgate/internal/lab, desc: checks build on this}
-            - {pkg: github.com/driftgate/driftgate/internal/trial, desc: checks build on this}
+            - {pkg: github.com/driftgate/driftgate/internal/experiment, desc: experiments build on this}
+            - {pkg: github.com/driftgate/driftgate/internal/trial, desc: experiments build on this}
         from-a-result-alone:
           files: ["**/internal/result/**", "**/internal/report/**", "**/internal/github/**"]
           deny:

@@ -34,7 +34,7 @@ func describeChange(run *record.Run, p Presenter) *result.Change {
 		}
 		change.Objects = append(change.Objects, result.ObjectChange{
 			Object: ref.String(), Namespace: ref.Namespace, Action: action,
-			Diff: object.UnifiedDiff(forReview(before), forReview(after), p.Secrets),
+			Diff: object.UnifiedDiff(forReview(run.Upgrade.Before, ref), forReview(run.Upgrade.After, ref), p.Secrets),
 		})
 		causes := object.RestartCauses(before, after)
 		if len(causes) > 0 {
@@ -64,15 +64,10 @@ func isVersionOnly(run *record.Run, c object.Change) bool {
 }
 
 // forReview leaves out what differs with the reconciler or from run to run, so that one diff serves for all.
-func forReview(live *unstructured.Unstructured) *unstructured.Unstructured {
-	if live == nil {
-		return nil
-	}
-	shown := live.DeepCopy()
-	object.Untrack(shown)
-	if object.RefOf(live).GroupKind == object.ServiceKind && object.Text(live.Object, "spec", "clusterIP") != object.Headless {
-		unstructured.RemoveNestedField(shown.Object, "spec", "clusterIP")
-		unstructured.RemoveNestedField(shown.Object, "spec", "clusterIPs")
+func forReview(state record.State, ref object.Ref) *unstructured.Unstructured {
+	shown := object.WithoutAllocated(state.Rendered[ref], state.Live[ref]).DeepCopy()
+	if shown != nil {
+		object.Untrack(shown)
 	}
 	return shown
 }

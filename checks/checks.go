@@ -55,7 +55,7 @@ var All = []Check{
 	Check{Name: Drift, Run: runDrift, ran: hasDrift}.with(driftStuck, driftSurvives, autoscalerFight, finalizerLost),
 	Check{Name: Rollout, Run: runRollout, ran: hasRollout}.with(unstableRender, versionRollout, versionBreaksUpgrade, unrelatedRollout),
 	Check{Name: Uninstall, Run: runUninstall, ran: hasUninstall}.with(leftovers, uninstallHangs),
-	Check{Name: Upgrade, NeedsBase: true, Run: runUpgrade, ran: triedUpgrade}.with(upgradeFails, upgradeDiverges, upgradeDeletesData, missedRollout, replicasReset, crdBreaks),
+	Check{Name: Upgrade, NeedsBase: true, Run: runUpgrade, ran: triedUpgrade}.with(upgradeFails, upgradeDiverges, upgradeDeletesData, missedRollout, replicasReset, crdBreaks, rollbackFails, valueIgnored),
 	{Name: Version, NeedsBase: true, Inspect: inspectVersion, Rules: []Rule{versionNotBumped}},
 }
 

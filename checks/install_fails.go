@@ -2,8 +2,10 @@ package checks
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/driftgate/driftgate/internal/object"
 	"github.com/driftgate/driftgate/internal/record"
 	"github.com/driftgate/driftgate/internal/result"
 )
@@ -14,7 +16,7 @@ var installFails = rule{applies: hasInstall, find: findInstallFailures, Rule: Ru
 	Why:   "Nobody who uses this reconciler can install the chart.",
 	Mend:  changeWhatIsNamed,
 	More: "Server-side apply (Helm 4, Flux, and Argo CD with ServerSideApply=true) refuses unknown fields and repeated list keys, " +
-		"which Helm 3 lets through. A chart that needs values and was given none is not a finding: the run exits 3.",
+		"which Helm 3 lets through. A chart that requires values and was given none gets placeholders; if those do not do, the run exits 3.",
 }}
 
 func findInstallFailures(run *record.Run) []finding {
@@ -25,10 +27,23 @@ func findInstallFailures(run *record.Run) []finding {
 	var findings []finding
 	for _, ref := range failure.Refs() {
 		f := failed(ref, failure, "The install fails.")
-		f.fix = fixFor(f.detail, "")
+		f.fix, f.circumstance = fixFor(f.detail, ""), renderCircumstance(run, ref, failure)
 		findings = append(findings, f)
 	}
 	return findings
+}
+
+// renderCircumstance tells a chart that refuses its values from one that breaks on them.
+func renderCircumstance(run *record.Run, ref object.Ref, failure *record.Failure) result.Circumstance {
+	switch {
+	case ref != run.Ref():
+		return ""
+	case demandsValues.MatchString(failure.Text):
+		return result.RefusesValues
+	case failure.Unrendered:
+		return result.DoesNotRender
+	}
+	return ""
 }
 
 // notInstalled says why a check has no release to work on.
@@ -56,8 +71,14 @@ func lacksValues(run *record.Run) *result.Skip {
 		return &result.Skip{Cause: result.NeedsValues, Reason: "the chart renders no objects with these values: " + giveValues}
 	case run.ValuesUnknown && !strings.Contains(failure.Text, "parse error at ("):
 		return &result.Skip{Cause: result.ValuesUnknown, Reason: "the chart does not install without the values that cannot be read: " + failure.Summary()}
+	case len(run.Placeholders) > 0 && (demandsValues.MatchString(failure.Text) || quotesAny(failure.Text, run.Placeholders)):
+		return &result.Skip{Cause: result.NeedsValues, Reason: "the chart does not install with placeholders for the values that it requires: " + giveValues + " (" + failure.Summary() + ")"}
 	case !run.HasValues && demandsValues.MatchString(failure.Text):
 		return &result.Skip{Cause: result.NeedsValues, Reason: "the chart needs values and was given none: " + giveValues + " (" + failure.Reason(run.Ref()) + ")"}
 	}
 	return nil
+}
+
+func quotesAny(text string, values []string) bool {
+	return slices.ContainsFunc(values, func(value string) bool { return strings.Contains(text, value) })
 }

@@ -44,6 +44,10 @@ func (p Presenter) raise(run *record.Run, rule Rule, f finding) result.Raised {
 		raised.Causes = slices.Concat(raised.Fields, complaints(raised.Detail), f.causes)
 	}
 
+	if f.inValues {
+		raised.File = p.Source.Path("values.yaml")
+		return raised
+	}
 	if f.failure != nil && f.ref == run.Ref() {
 		if file, line, found := locate.InError(f.failure.Text); found {
 			raised.File, raised.Line = p.Source.Path(file), line

@@ -59,6 +59,8 @@ type finding struct {
 	ownCauses bool
 	// seenBy, if set, are the checks that report it, in place of its rule's.
 	seenBy []string
+	// inValues says that the fields are keys of the chart's values.
+	inValues bool
 	// removable says that deleting the fields from the template is the fix.
 	removable bool
 	trial     *record.Trial

@@ -14,7 +14,7 @@ var upgradeDiverges = rule{applies: upgradedAndInstalled, find: findDivergence, 
 	Why:   "The upgrade reports success, yet old and new installs of one version behave differently.",
 	Mend:  "State the field explicitly, so that the upgrade overwrites it, or give the object a new name.",
 	More: "Only fields on which two fresh installs agree count. A value that the chart itself renders differently for an upgrade, " +
-		"through lookup or .Release.IsUpgrade, does not. With --installed-by, this shows the fields that the old manager keeps. " +
+		"through lookup or .Release.IsUpgrade, does not, unless it leaves a key blank or out. With --installed-by, this shows the fields that the old manager keeps. " +
 		"For a CRD in crds/ it is a warning in the chart's own repository, and descriptions do not count.",
 }}
 
@@ -36,6 +36,13 @@ func findDivergence(run *record.Run) []finding {
 		if manifest.FromCRDFolder() {
 			changes = changes.Where(func(c object.Change) bool { return !isDescription(c.Path) })
 		}
+		blank := blankKeys(run, ref).Except(changes)
+		if len(blank) > 0 {
+			findings = append(findings, finding{
+				ref: ref, fields: blank, message: "A fresh install fills " + fieldsOf(blank) + ", and the upgrade leaves it blank or out.",
+				fix: "Where lookup finds the object without this key, fall back on what a fresh install gets.",
+			})
+		}
 		if len(changes) > 0 {
 			findings = append(findings, divergent(run, manifest, changes, "After the upgrade it differs from a fresh install (-) in "+fieldsOf(changes)+"."))
 		}
@@ -49,6 +56,19 @@ func findDivergence(run *record.Run) []finding {
 		}
 	}
 	return findings
+}
+
+// blankKeys returns the keys of a Secret or a ConfigMap that a fresh install fills and keeps, and that the upgrade from the base does not.
+func blankKeys(run *record.Run, ref object.Ref) object.Changes {
+	upgraded := run.Upgrade.After.Live[ref]
+	if ref.GroupKind != object.SecretKind && ref.GroupKind != object.ConfigMapKind || upgraded == nil || run.Repeat == nil {
+		return nil
+	}
+	isBlank := func(value any) bool { return value == nil || value == "" }
+	kept := object.Content(run.Repeat.First.After.Live[ref])
+	return object.Diff(run.Install.Live[ref], upgraded).Where(func(c object.Change) bool {
+		return c.Path[0].Key == "data" && !isBlank(c.Old) && isBlank(c.New) && !isBlank(c.Path.In(kept))
+	})
 }
 
 // notMadeUp keeps a change unless it is in a field that the server makes up, such as a Job's selector.

@@ -13,7 +13,7 @@ var upgradeFails = rule{applies: triedUpgrade, find: findFailedUpgrades, skip: s
 	Name: "upgrade-fails", Severity: result.Error, Blocks: true,
 	Title: "The upgrade from the base to this version fails",
 	Why:   "Everyone who runs the base is stopped, perhaps half way.",
-	Mend:  "Keep the field as it was, or give the object a new name so that it is replaced. If the break is meant, raise the major version and document the manual step.",
+	Mend:  "Keep the field as it was, or give the object a new name so that it is replaced. A break that is meant belongs in a major version, with the manual step documented.",
 	More: "The finding says what was left half applied, whether a rollback recovers, and whether the failure needs server-side apply. " +
 		"In the chart's own repository, a major version bump makes all upgrade rules warn.",
 }}
@@ -27,6 +27,7 @@ func findFailedUpgrades(run *record.Run) []finding {
 		}
 		f := failed(ref, upgrade.Failure, describeFailure(upgrade))
 		f.shown, f.fix = refusedChanges(upgrade.Step, ref, run.Repeat.Unstable()), fixFor(f.detail, upgradeFix(run, ref))
+		f.circumstance = renderCircumstance(run, ref, upgrade.Failure)
 		findings = append(findings, f)
 	}
 	return findings
@@ -37,7 +38,7 @@ func skipFailedUpgrades(run *record.Run) []result.Skip {
 }
 
 func upgradeFix(run *record.Run, ref object.Ref) string {
-	refusesValues := ref == run.Ref() && demandsValues.MatchString(run.Upgrade.Failure.Text)
+	refusesValues := renderCircumstance(run, ref, run.Upgrade.Failure) == result.RefusesValues
 	switch {
 	case refusesValues && !run.Deployed:
 		return "Users keep their values when they upgrade, so go on accepting those that the base took. If the break is meant, raise the major version and document the new values."

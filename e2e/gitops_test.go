@@ -148,16 +148,20 @@ func TestANumberFromASecretIsMasked(t *testing.T) {
 func TestUnknownValuesExcuseNoBrokenTemplate(t *testing.T) {
 	t.Parallel()
 	w := fixture(t, "gitops/flux").replace("apps/base/release.yaml", "  values:", "  valuesFrom: [{kind: Secret, name: absent}]\n  values:")
-	for template, code := range map[string]int{"{{ nope }}": failed, `{{ required "needed" .Values.absent }}`: couldNotRun} {
-		driftgate(t, w.write("charts/web/templates/more.yaml", template).dir, code, "check --checks install --target staging/web")
-	}
+	const file, line = "charts/web/templates/more.yaml", "--checks install --target staging/web"
+	w.commit()
+	wantFindings(t, check(t, w.write(file, "{{ nope }}").dir, failed, line), "new error install-fails Chart/web")
+	w.write(file, `{{ required "needed" .Values.absent }}`)
+	wantFindings(t, check(t, w.dir, passed, line), "new warning unchecked-change Chart/web")
+	// The base installs without those values, so the change may have broken it.
+	check(t, w.dir, couldNotRun, line+" --base main")
 }
 
-func TestABaseOutOfReachBlocksOnlyWhatNeedsIt(t *testing.T) {
+func TestABaseOutOfReachIsNoPass(t *testing.T) {
 	t.Parallel()
 	denied := serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) }))
 	dependency := "dependencies: [{name: db, version: 1.0.0, repository: '" + denied + "'}]\n"
 	w := newWorkspace(t).chart("chart", configMap).replace("chart/Chart.yaml", "name:", dependency+"name:").commit().replace("chart/Chart.yaml", dependency, "")
 	wantEqual(t, "checks", check(t, w.dir, couldNotRun, "--base main --reconciler helm3").Checks, []string{"install", "drift", "rollout", "uninstall"})
-	check(t, w.dir, passed, "--base main "+installUnderHelm)
+	check(t, w.dir, couldNotRun, "--base main "+installUnderHelm)
 }

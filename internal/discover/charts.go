@@ -134,7 +134,7 @@ func (f *finder) loadVariant(ctx context.Context, v variant, bump unit.BumpPolic
 	if err != nil {
 		return unit.Target{}, err
 	}
-	loaded := unit.Target{Path: v.chart.String(), Release: release, Bump: bump}
+	loaded := unit.Target{Path: v.chart.String(), AnyName: v.name == "", Release: release, Bump: bump}
 	if v.configured != nil {
 		loaded.Reconcilers = slices.Clone(v.configured.Reconcilers)
 		loaded.Deployed = v.chart.isRemote()

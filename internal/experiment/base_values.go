@@ -78,16 +78,17 @@ func WithoutNewOptions(base, head *render.Release) (*render.Release, error) {
 	if err != nil {
 		return nil, err
 	}
-	has := func(defaults map[string]any, path []string) bool {
-		_, found, _ := unstructured.NestedFieldNoCopy(defaults, path...)
-		return found
-	}
 	for _, path := range keyPaths(values, nil) {
-		if has(head.Defaults(), path) && !has(base.Defaults(), path) {
+		if hasKey(head.Defaults(), path) && !hasKey(base.Defaults(), path) {
 			base = base.Without(path)
 		}
 	}
 	return base, nil
+}
+
+func hasKey(values map[string]any, path []string) bool {
+	_, found, _ := unstructured.NestedFieldNoCopy(values, path...)
+	return found
 }
 
 // keyPaths lists every key of nested maps, in order, each before those below it.

@@ -117,8 +117,7 @@ func (s *Series) recordOf(t *trial.Trial) record.Trial {
 		return recorded
 	}
 	recorded.Verdict, recorded.Reason, recorded.KnownIssue, recorded.Remedy = t.Verdict, t.Reason, t.Last.KnownIssue, t.Remedy
-	// Ports and addresses that the server picked differ from run to run.
-	recorded.Edited = t.Edited.Where(func(c object.Change) bool { return !object.Allocated(t.Subject.Desired, c) })
+	recorded.Edited = t.Shown
 	recorded.Command = t.Edit.Kubectl(t.Subject.Installed, s.Sandbox.Secrets.Scrub)
 	recorded.LookedUp = s.Sandbox.LookedUp(ref)
 	return recorded

@@ -59,8 +59,18 @@ func (r Revision) input() render.Input {
 func (r Revision) Describe() record.Revision {
 	return record.Revision{
 		Chart: r.Chart.Name, Version: r.Chart.Version, AppVersion: r.AppVersion(),
-		HasValues: r.HasValues(), ValuesUnknown: r.ValuesUnknown,
+		HasValues: r.HasValues(), ValuesUnknown: r.ValuesUnknown, Placeholders: r.placeholders(),
 	}
+}
+
+func (r Revision) placeholders() []string {
+	if !r.Placeholders {
+		return nil
+	}
+	var texts []string
+	values, _ := r.input().Values() // They were made to be parsed.
+	visitTexts(values, "", func(_, text string) { texts = append(texts, text) })
+	return texts
 }
 
 // Series is the experiments on one revision. They share one installed release, so Install comes first
@@ -74,6 +84,8 @@ type Series struct {
 	From *Revision
 	// Handover says that the user named that reconciler.
 	Handover bool
+	// Deployed says that the values are a real deployment's, and Sampled that they are a variant's.
+	Deployed, Sampled bool
 	// Edits replace the catalogue, and ExtraEdits join it.
 	Edits, ExtraEdits []edit.Edit
 	// OnlyTrials, if set, selects the trials of a base, in which no remedy is tried either.

@@ -23,7 +23,7 @@ func (r *release) attempt(ctx context.Context, action func() error) (*record.Fai
 		return nil, err
 	}
 	manifests := slices.Concat(r.offline.All(), r.reconciler.Manifests())
-	failure := &record.Failure{Reasons: r.reasons(refusal, manifests), Text: refusal.Error()}
+	failure := &record.Failure{Reasons: r.reasons(refusal, manifests), Text: refusal.Error(), Unrendered: len(r.offline.All()) == 0}
 	if err := r.blameCluster(failure, manifests); err != nil {
 		return nil, err
 	}

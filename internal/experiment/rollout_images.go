@@ -65,7 +65,8 @@ func (s Site) tagsWorthTrying(ctx context.Context, revision Revision, control *r
 }
 
 func tagOf(value render.Value) record.Tag {
-	return record.Tag{Key: strings.Join(value.Path, "."), Mark: value.Text[strings.LastIndex(value.Text, ":")+1:]}
+	text := fmt.Sprint(value.Content)
+	return record.Tag{Key: strings.Join(value.Path, "."), Mark: text[strings.LastIndex(text, ":")+1:]}
 }
 
 var (
@@ -103,7 +104,7 @@ func imageTags(in render.Input) ([]render.Value, error) {
 				inImage := len(path) > 0 && imageKey.MatchString(path[len(path)-1])
 				if tagKey.MatchString(key) || key == "version" && inImage || imageKey.MatchString(key) && tagged.MatchString(text) {
 					version, _, _ := strings.Cut(cmp.Or(text, in.AppVersion(), "1.0.0"), "@")
-					tags = append(tags, render.Value{Path: here, Text: version + suffix})
+					tags = append(tags, render.Value{Path: here, Content: version + suffix})
 				}
 			}
 		}

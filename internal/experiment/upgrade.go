@@ -19,14 +19,49 @@ func (s *Series) Upgrade(ctx context.Context) (*record.Upgrade, error) {
 	case err != nil || !upgrade.Attempted():
 	case upgrade.Failure != nil && !s.Handover:
 		err = s.examineFailure(ctx, upgrade, upgraded)
-	case upgrade.Failure == nil && s.repeat != nil && len(upgrade.Divergence(s.fresh, s.repeat.Unstable())) > 0:
-		var again *release
-		again, err = s.installAgain(ctx)
-		if err == nil {
-			upgrade.SecondInstall = &again.state
-		}
+	case upgrade.Failure == nil:
+		err = s.examineSuccess(ctx, upgrade, upgraded)
 	}
 	return upgrade, err
+}
+
+// examineSuccess lets the reconciler correct what differs from a fresh install, rolls back, and tries the values.
+func (s *Series) examineSuccess(ctx context.Context, upgrade *record.Upgrade, upgraded *release) (err error) {
+	if s.Revision.Under.Compares() {
+		if err := upgraded.correct(ctx, object.Sorted(upgrade.Divergence(s.fresh, s.repeat.Unstable()))); err != nil {
+			return err
+		}
+	}
+	if !s.Handover {
+		upgrade.Rollback, err = upgraded.rollBack(ctx, upgrade.Before)
+		if err != nil {
+			return err
+		}
+	}
+	if len(upgrade.Divergence(s.fresh, s.repeat.Unstable())) > 0 && s.repeat != nil {
+		again, err := s.installAgain(ctx)
+		if err != nil {
+			return err
+		}
+		upgrade.SecondInstall = &again.state
+	}
+	if !s.Sampled {
+		upgrade.Values, err = s.tryValues(ctx)
+	}
+	return err
+}
+
+// correct gives the reconciler one round on each of these objects, and updates the release's state in place.
+func (r *release) correct(ctx context.Context, refs []object.Ref) error {
+	for _, ref := range refs {
+		r.reconciler.Correct(ctx, ref) // If it fails, the object stays as the upgrade left it.
+		live, err := r.Sandbox.Settled(ctx, r.state.Rendered[ref])
+		if err != nil {
+			return err
+		}
+		r.state.Live[ref] = live
+	}
+	return r.Sandbox.ClusterErr()
 }
 
 func (s *Series) upgradeFrom(ctx context.Context, from, to Revision) (*record.Upgrade, *release, error) {

@@ -77,11 +77,14 @@ func (b baseline) place(f result.Raised) result.State {
 			shown, known = true, append(known, old.Causes...)
 		}
 	}
-	unknown := slices.ContainsFunc(f.Causes, func(cause string) bool { return !slices.Contains(known, cause) })
-	if shown && !unknown || b.rendersAlike(f) {
+	if shown && covers(known, f.Causes) || b.rendersAlike(f) {
 		return result.Existing
 	}
 	return result.New
+}
+
+func covers(known, causes []string) bool {
+	return !slices.ContainsFunc(causes, func(cause string) bool { return !slices.Contains(known, cause) })
 }
 
 // rendersAlike stands in for an experiment that a base which does not install could not have.

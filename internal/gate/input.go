@@ -32,12 +32,16 @@ type Target struct {
 	Ran            []string
 	AllReconcilers bool
 	Comparisons    []Comparison
+	// Coverage is nil unless this target stands for a chart whose templates changed.
+	Coverage *Coverage
 }
 
 // Comparison is the head beside its base, under one reconciler and one set of values.
 type Comparison struct {
 	Reconciler string
-	Head       checks.Reading
+	// Variant is nil for the target's own values.
+	Variant *Variant
+	Head    checks.Reading
 	// Base is nil if there is none, or if the head has nothing to look for in it.
 	Base *Baseline
 	// Interrupted says that the base was not examined to the end, so that it may have more faults than it shows.

@@ -15,6 +15,9 @@ func Judge(run Run, p Policy) result.Result {
 	r := result.Result{FailOn: p.FailOn}
 	for _, t := range run.Targets {
 		r.Targets = append(r.Targets, p.judgeTarget(t))
+		if t.Coverage != nil && t.Coverage.Changed > 0 {
+			r.Notes = append(r.Notes, t.Coverage.note(t.Release.Chart.Name))
+		}
 	}
 	for _, skipped := range run.Skipped {
 		p.judgeSkippedUnit(&r, skipped)
@@ -51,7 +54,17 @@ func (p Policy) judgeTarget(t Target) result.Target {
 	var ran []string
 	for _, c := range t.Comparisons {
 		ran = append(ran, c.Head.Checks...)
-		p.judgeComparison(&judged, t, c)
+		judged.Findings = append(judged.Findings, p.judgeFindings(judged, t, c)...)
+		if c.Variant == nil {
+			p.addRest(&judged, t, c)
+		}
+	}
+	unseen := untestedVariants(judged, t)
+	if t.Coverage != nil {
+		unseen = append(skipLines(t.Coverage.Unreached, "no values were found that render %s"), unseen...)
+	}
+	for _, skip := range unseen {
+		p.judgeSkip(&judged, Comparison{}, skip)
 	}
 	judged.Checks = slices.DeleteFunc(checks.Names(), func(name string) bool { return !slices.Contains(ran, name) })
 	judged.Findings = p.settle(judged, judged.Findings)
@@ -63,22 +76,35 @@ func (p Policy) judgeTarget(t Target) result.Target {
 	return judged
 }
 
-func (p Policy) judgeComparison(judged *result.Target, t Target, c Comparison) {
+// judgeFindings places and weighs the head's findings.
+func (p Policy) judgeFindings(judged result.Target, t Target, c Comparison) []result.Finding {
+	var findings []result.Finding
 	base := newBaseline(t, c)
 	for _, raised := range c.Head.Findings {
 		if !base.canPlace(raised) {
 			continue // It would be blamed on the change. The interruption makes the run incomplete.
 		}
 		f := raised.Finding
-		f.Reconciler, f.State = c.Reconciler, base.place(raised)
+		f.Reconciler, f.Variant, f.State = c.Reconciler, c.flags(), base.place(raised)
+		if c.Variant != nil && !isNews(raised, f.State, t, c) {
+			continue
+		}
 		p.weigh(&f, facts{
 			target: t, circumstance: raised.Circumstance,
-			convergedInBase: base.converged(f), onlySome: onlySomeReconcilers(t, raised),
+			convergedInBase: base.converged(f), onlySome: onlySomeReconcilers(t, f.Variant, raised),
 		})
-		waiveByAnnotation(&f, *judged, c)
-		judged.Findings = append(judged.Findings, f)
+		if c.Variant != nil {
+			weighVariant(&f, raised.Circumstance, c)
+		}
+		waiveByAnnotation(&f, judged, c)
+		findings = append(findings, f)
 	}
-	for _, raised := range base.fixed() {
+	return findings
+}
+
+// addRest adds all but the head's findings. A variant has no part in these: it is only there for what the change breaks.
+func (p Policy) addRest(judged *result.Target, t Target, c Comparison) {
+	for _, raised := range newBaseline(t, c).fixed() {
 		f := raised.Finding
 		f.Reconciler, f.State, f.Patch, f.File, f.Line = c.Reconciler, result.Fixed, "", "", 0
 		f.Severity, f.SeverityReason = ownSeverity(raised.Rule, raised.Circumstance, t)

@@ -32,6 +32,8 @@ func ownSeverity(name string, circumstance result.Circumstance, t Target) (_ res
 		return result.Warning, "something outside the release may supply it"
 	case circumstance == result.PodsNotReady:
 		return result.Error, "its real pods are not ready"
+	case circumstance == result.SetByDeployment:
+		return result.Error, "the release sets it"
 	case circumstance == result.InCRDFolder && !t.Deployed:
 		return result.Warning, "Helm leaves crds/ to the chart's users"
 	case check.Name == checks.Version && t.Bump == unit.BumpRequired:
@@ -89,13 +91,16 @@ func isMajorBump(t unit.Target) bool {
 }
 
 // onlySomeReconcilers counts only those that ran the finding's experiment on its object.
-func onlySomeReconcilers(t Target, f result.Raised) bool {
+func onlySomeReconcilers(t Target, variant string, f result.Raised) bool {
 	if !t.AllReconcilers {
 		return false
 	}
 	_, check, _ := checks.Lookup(f.Rule)
 	looked, found := map[string]bool{}, map[string]bool{}
 	for _, c := range t.Comparisons {
+		if c.flags() != variant {
+			continue
+		}
 		passedOver := slices.ContainsFunc(c.Head.Skips, func(s result.Skip) bool {
 			return s.Check == check.Name && s.Object == f.Object && s.Namespace == f.Namespace
 		})

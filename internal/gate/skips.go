@@ -35,6 +35,8 @@ var consequences = map[result.SkipCause]consequence{
 	result.KnownLimit:       unchecked,
 	result.BaseBroken:       unchecked,
 	result.ValuesUnknown:    unchecked,
+	result.NotRendered:      unchecked,
+	result.OverLimit:        unchecked,
 	result.NotDeployed:      listed,
 	result.NewUnit:          listed,
 	result.HasOwnFinding:    listed,
@@ -99,7 +101,11 @@ func uncheckedChange(skip result.Skip, outcome consequence) result.Finding {
 		Object: skip.Object, Group: skip.Group, Namespace: skip.Namespace, File: skip.File, Line: skip.Line,
 		Message: "It was not checked: " + strings.TrimSuffix(skip.Reason, ".") + ".",
 	}
-	if skip.Check != "" {
+	switch {
+	case skip.Cause == result.NotRendered:
+		f.Mend = "Add a ci/*-values.yaml file that reaches these lines, or review them by hand."
+	case skip.Cause == result.OverLimit:
+	case skip.Check != "":
 		f.Message = "The " + skip.Check + " was not checked: " + strings.TrimSuffix(skip.Reason, ".") + "."
 	}
 	if outcome == broken {

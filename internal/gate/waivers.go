@@ -24,7 +24,7 @@ func unusedAnnotations(judged result.Target, t Target) []string {
 	for _, c := range t.Comparisons {
 		for _, waiver := range c.Head.Waivers {
 			used := slices.ContainsFunc(judged.Findings, func(f result.Finding) bool { return f.State == result.Waived && waiver.Covers(judged, f) })
-			if !used && lookedFor(judged, waiver.Rule) {
+			if !used && c.Variant == nil && lookedFor(judged, waiver.Rule) {
 				notes = append(notes, matchesNothing(waiver.Waiver))
 			}
 		}

@@ -3,6 +3,7 @@ package object
 import (
 	"encoding/base64"
 	"maps"
+	"reflect"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -77,6 +78,31 @@ func Allocated(manifest *unstructured.Unstructured, change Change) bool {
 	}
 	stated := change.Path.In(manifest.Object)
 	return change.New != Headless && (stated == nil || stated == "" || stated == int64(0))
+}
+
+// WithoutAllocated returns a live object without the addresses and ports that the server chose, which differ from run to run.
+// It copies only a Service.
+func WithoutAllocated(manifest, live *unstructured.Unstructured) *unstructured.Unstructured {
+	if live == nil || RefOf(live).GroupKind != ServiceKind {
+		return live
+	}
+	stated := &unstructured.Unstructured{}
+	if manifest != nil {
+		stated = manifest
+	}
+	rest := live.DeepCopy()
+	spec := Map(rest.Object, "spec")
+	for _, field := range []string{"clusterIP", "clusterIPs", "healthCheckNodePort"} {
+		if spec["clusterIP"] != Headless && !reflect.DeepEqual(spec[field], Map(stated.Object, "spec")[field]) {
+			delete(spec, field)
+		}
+	}
+	for _, port := range Items(spec, "ports") {
+		if !slices.ContainsFunc(Items(stated.Object, "spec", "ports"), func(own map[string]any) bool { return own["nodePort"] == port["nodePort"] }) {
+			delete(port, "nodePort")
+		}
+	}
+	return rest
 }
 
 var tracking = []string{

@@ -35,6 +35,8 @@ type Revision struct {
 	Chart, Version, AppVersion string
 	// HasValues says that somebody gave it values, and ValuesUnknown that some could not be read.
 	HasValues, ValuesUnknown bool
+	// Placeholders are the texts that were made up for the values that the chart requires.
+	Placeholders []string
 }
 
 // Ref stands for the release as a whole.

@@ -30,6 +30,8 @@ type Failure struct {
 	Reasons map[object.Ref]string
 	// Text is the reconciler's whole error, which may hold secrets.
 	Text string
+	// Unrendered says that the chart does not render without a cluster either.
+	Unrendered bool
 }
 
 // Reason is empty for an object that the failure does not name, and for no failure.

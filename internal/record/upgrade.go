@@ -24,10 +24,28 @@ type Upgrade struct {
 	// SecondInstall is another fresh install, made if the upgrade's result differs from the first. It shows what the server makes up.
 	SecondInstall *State
 
+	// Values is nil if none were tried.
+	Values *Values
 	// Rollback is nil if none was tried.
 	Rollback *Rollback
 	// WorksClientSide says that the upgrade failed, and works with client-side apply.
 	WorksClientSide bool
+}
+
+// Values is what changing single values did to the renders of both versions.
+type Values struct {
+	// Ignored had an effect in the base, and have none now.
+	Ignored []IgnoredValue
+	// Untried are the suspects beyond the limit.
+	Untried []string
+	// BaseKeys and HeadKeys are the paths in each version's values.yaml.
+	BaseKeys, HeadKeys [][]string
+}
+
+// IgnoredValue is given by the target, or else is one of the base's defaults.
+type IgnoredValue struct {
+	Path  []string
+	Given bool
 }
 
 // Growth is a change of size.

@@ -21,6 +21,12 @@ const (
 	PodsNotReady Circumstance = "pods-not-ready"
 	// InCRDFolder is about an object in a chart's crds/.
 	InCRDFolder Circumstance = "in-crd-folder"
+	// SetByDeployment is about a value that a HelmRelease or an Application sets.
+	SetByDeployment Circumstance = "set-by-deployment"
+	// DoesNotRender is a template that fails, or gives text that is no manifest.
+	DoesNotRender Circumstance = "does-not-render"
+	// RefusesValues is the chart's own required, fail or schema at work.
+	RefusesValues Circumstance = "refuses-values"
 	// EveryUpgradeFails holds even for an upgrade with nothing changed, so it stands for the upgrade from the base too.
 	EveryUpgradeFails Circumstance = "every-upgrade-fails"
 	// OnlyFromBase is a fault that only the upgrade from the base shows, of a rule that is not the upgrade check's.

@@ -54,6 +54,10 @@ const (
 	ValuesUnknown SkipCause = "values-unknown"
 	// NothingInstalled is a target that no reconciler installs.
 	NothingInstalled SkipCause = "nothing-installed"
+	// NotRendered is changed lines of a template that no target or variant got as far as the cluster.
+	NotRendered SkipCause = "not-rendered"
+	// OverLimit is what lies beyond the limit of a search.
+	OverLimit SkipCause = "over-limit"
 	// HasOwnFinding is a check that a fault prevents, which is reported under Skip.Rule.
 	HasOwnFinding SkipCause = "has-own-finding"
 	// NoEditApplies is a drift check without a single trial.

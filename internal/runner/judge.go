@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"al.essio.dev/pkg/shellescape"
 
@@ -24,13 +25,15 @@ func (o Options) judge(entries []*entry) result.Result {
 	run, serverVersion := gate.Run{Skipped: o.Skipped}, ""
 	replayArgs := map[string][]string{}
 	for _, e := range entries {
-		t := gate.Target{Target: e.target, AllReconcilers: e.allReconcilers}
+		t := gate.Target{Target: e.target, AllReconcilers: e.allReconcilers, Coverage: e.coverage}
 		t.Name = e.name
 		if e.loadErr != nil {
 			t.LoadFailure = e.loadErr.Error()
 		}
 		for _, j := range e.jobs {
 			t.Ran = append(t.Ran, j.Spec.Text)
+		}
+		for _, j := range slices.Concat(e.jobs, e.further) {
 			t.Comparisons = append(t.Comparisons, j.result.Comparisons...)
 			if j.err != nil {
 				t.Comparisons = append(t.Comparisons, j.NotRun(j.err))
@@ -60,5 +63,5 @@ func (o Options) replay(targetArgs []string, f result.Finding) string {
 	if rule, check, _ := checks.Lookup(f.Rule); check.Name != "" && !rule.AnyCheck {
 		words = append(words, "--checks", check.Name)
 	}
-	return shellescape.QuoteCommand(words)
+	return strings.TrimSpace(shellescape.QuoteCommand(words) + " " + f.Variant)
 }

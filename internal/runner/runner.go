@@ -61,7 +61,9 @@ type entry struct {
 	loadErr        error
 	specs          []spec.Spec
 	allReconcilers bool
-	jobs           []*job
+	// jobs has one for each reconciler, and further those that find and try variants.
+	jobs, further []*job
+	coverage      *gate.Coverage
 }
 
 type job struct {
@@ -87,6 +89,7 @@ func Run(ctx context.Context, plans []unit.Plan, o Options) (result.Result, erro
 	if err != nil {
 		cancel()
 	}
+	o.tryVariants(entries, p)
 	p.pending.Wait()
 	close(p.queue)
 	slots.Wait()

@@ -21,6 +21,8 @@ type Outcome struct {
 	Verdict result.Verdict
 	// Edited is what the edit changed.
 	Edited object.Changes
+	// Shown is the same without what the server allocates.
+	Shown object.Changes
 	// Last is the reconciler's last round, and Reason its error, fit for a report.
 	Last   reconcile.Round
 	Reason string
@@ -87,6 +89,10 @@ func (s *Subject) judge(ctx context.Context, correct corrector) (Outcome, error)
 	}
 	if edited != nil {
 		outcome.Edited = object.Diff(s.Installed, edited)
+		outcome.Shown = outcome.Edited
+		if s.Ref().GroupKind == object.ServiceKind {
+			outcome.Shown = object.Diff(object.WithoutAllocated(s.Desired, s.Installed), object.WithoutAllocated(s.Desired, edited))
+		}
 	}
 	if outcome.Verdict == result.Converged && (s.Live == nil || len(s.remaining(edited, outcome.Edited)) > 0) {
 		outcome.Verdict = result.Survived

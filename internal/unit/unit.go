@@ -39,6 +39,8 @@ type Target struct {
 	BasePrerequisites []Prerequisite
 	// Deployed says that merging the change deploys it, as with a HelmRelease. Otherwise this is the chart's own repository.
 	Deployed bool
+	// AnyName says that nobody named the release, so that its users may give it any name.
+	AnyName bool
 	// ExampleValues says that the values are the chart's own ci/ file, which stands for users who keep their values when they upgrade.
 	ExampleValues bool
 	// UpgradeOnly says that of all checks only the upgrade is to run: another target covers the rest, or these values are only the base's.

@@ -24,15 +24,17 @@ type pair struct {
 	keptValues bool
 	// upgradedApart leaves the upgrade to another pair, if this head installs.
 	upgradedApart bool
+	// variant is nil for the target's own values.
+	variant *gate.Variant
 }
 
 // compare runs the checks on a head, and then on its base to tell old findings from new. With an error, it returns what it has.
 func (e *examination) compare(ctx context.Context, p pair) (gate.Comparison, error) {
-	comparison := gate.Comparison{Reconciler: e.Spec.Text, Interrupted: p.base != nil}
+	comparison := gate.Comparison{Reconciler: e.Spec.Text, Variant: p.variant, Interrupted: p.base != nil}
 	if err := e.usePrerequisites(ctx, e.Target.Prerequisites); err != nil {
 		return comparison, err
 	}
-	head := &experiment.Series{Revision: experiment.Revision{Release: p.head, Under: e.Spec}, Handover: e.InstalledBy != nil}
+	head := &experiment.Series{Revision: experiment.Revision{Release: p.head, Under: e.Spec}, Handover: e.InstalledBy != nil, Sampled: p.variant != nil}
 	if p.base != nil {
 		head.Base = &experiment.Revision{Release: p.base, Under: *cmp.Or(e.BaseSpec, &e.Spec), IsBase: true}
 	}
@@ -49,6 +51,11 @@ func (e *examination) compare(ctx context.Context, p pair) (gate.Comparison, err
 	comparison.Head = checks.Read(run, asked, e.presenter(p.head))
 	if err != nil || p.base == nil {
 		return comparison, err
+	}
+	hasNews := slices.ContainsFunc(comparison.Head.Findings, func(f result.Raised) bool { return !gate.Repeats(f, e.Known) })
+	if p.variant != nil && !hasNews {
+		comparison.Interrupted = false
+		return comparison, nil
 	}
 	comparison.Base, err = e.examineBase(ctx, p.base, head.Revision, run, comparison.Head)
 	if err != nil {
@@ -103,7 +110,7 @@ func (e *examination) examineBase(ctx context.Context, release *render.Release, 
 
 // perform runs the checks' experiments, tells the parent of each, and times it.
 func (e *examination) perform(ctx context.Context, series *experiment.Series, asked []string, keptValues bool) (*record.Run, error) {
-	series.Site, series.Edits, series.ExtraEdits = e.site, e.Edits, e.ExtraEdits
+	series.Site, series.Deployed, series.Edits, series.ExtraEdits = e.site, e.Target.Deployed, e.Edits, e.ExtraEdits
 	run := &record.Run{
 		Revision: series.Revision.Describe(), Under: series.Revision.Under,
 		Deployed: e.Target.Deployed, RealPods: e.site.Sandbox.RealPods(), KeptValues: keptValues,

@@ -2,7 +2,6 @@ package worker
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/driftgate/driftgate/checks"
@@ -31,7 +30,11 @@ func examine(ctx context.Context, request Request, p *parent) Result {
 	e := &examination{Job: request.Job, parent: p, site: newSite(box, p)}
 	var found Result
 	found.ServerVersion, err = box.ServerVersion()
-	if err == nil {
+	switch {
+	case err != nil:
+	case len(e.PlanFor) > 0:
+		found.Plan, err = e.plan(ctx, e.PlanFor)
+	default:
 		found.Comparisons, err = e.run(ctx)
 	}
 	if err != nil {
@@ -45,26 +48,22 @@ func examine(ctx context.Context, request Request, p *parent) Result {
 
 // run returns the comparisons that it got to, even with an error.
 func (e *examination) run(ctx context.Context) ([]gate.Comparison, error) {
-	head, base, err := e.load()
-	if err != nil {
-		return nil, err
-	}
-	renderedFor, err := e.site.FitKubeVersion(head)
+	loaded, err := e.load(ctx, e.Target)
 	if err != nil {
 		return nil, err
 	}
 	if err := e.usePrerequisites(ctx, e.Target.Prerequisites); err != nil {
 		return nil, err
 	}
-	plain, kept, err := e.pairs(ctx, head, base)
+	if len(e.Variants) > 0 {
+		return e.compareVariants(ctx, loaded)
+	}
+	plain, kept, err := e.pairs(ctx, loaded.head, loaded.base)
 	if err != nil {
 		return nil, err
 	}
 	comparison, err := e.compare(ctx, plain)
-	if renderedFor != "" {
-		comparison.Head.Notes = append(comparison.Head.Notes,
-			"The chart's kubeVersion excludes the test cluster's, so its templates saw Kubernetes "+renderedFor+"; --kube-version names yours.")
-	}
+	comparison.Head.Notes = append(comparison.Head.Notes, loaded.notes...)
 	if err != nil || kept == nil || !comparison.Head.Installed {
 		return []gate.Comparison{comparison}, err
 	}
@@ -72,33 +71,16 @@ func (e *examination) run(ctx context.Context) ([]gate.Comparison, error) {
 	return []gate.Comparison{comparison, upgrade}, err
 }
 
-// load reads both charts, and learns their secrets before anything can quote one. The base is nil if there is none.
-func (e *examination) load() (head, base *render.Release, err error) {
-	head, err = render.Load(e.Target.Release)
-	if err != nil {
-		return nil, nil, err
-	}
-	e.site.LearnSecrets(head)
-	if e.Target.Base == nil {
-		return head, nil, nil
-	}
-	base, err = render.Load(*e.Target.Base)
-	if err != nil {
-		return nil, nil, fmt.Errorf("the base: %w", err)
-	}
-	e.site.LearnSecrets(base)
-	return head, base, nil
-}
-
-// pairs returns the head and the base with their own values. A chart's ci file stands for users who keep their
-// values when they upgrade, so if the base's differ, the upgrade gets a second pair that has those on both sides.
+// pairs returns the head and the base with their own values. A chart's ci file, or its placeholders, stand for users
+// who keep their values when they upgrade, so if the base's differ, the upgrade gets a second pair that has those on both sides.
 func (e *examination) pairs(ctx context.Context, head, base *render.Release) (plain pair, kept *pair, err error) {
 	plain = pair{head: head, checks: e.Checks, keptValues: e.Target.UpgradeOnly && e.Target.ExampleValues}
 	if base == nil {
 		return plain, nil, nil
 	}
 	plain.base = e.site.FitValues(ctx, base)
-	if !e.Target.ExampleValues || e.Target.UpgradeOnly || !slices.Contains(e.Checks, checks.Upgrade) {
+	standsForUsers := e.Target.ExampleValues || head.Placeholders || base.Placeholders
+	if !standsForUsers || e.Target.UpgradeOnly || !slices.Contains(e.Checks, checks.Upgrade) {
 		return plain, nil, nil
 	}
 	had, err := experiment.WithoutNewOptions(base, head)

@@ -24,6 +24,12 @@ type Job struct {
 	Checks []string
 	// Edits replace the catalogue, and ExtraEdits join it.
 	Edits, ExtraEdits []edit.Edit
+
+	// PlanFor, if set, makes it the job to find the variants for these targets of one chart.
+	PlanFor []unit.Target
+	// Variants, if set, are tried in place of the target's own values, under which Known has been found.
+	Variants []Variant
+	Known    []result.Raised
 }
 
 // NotRun stands for what an error kept the job from.

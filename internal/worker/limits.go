@@ -17,6 +17,8 @@ import (
 const (
 	memoryLimit = 2 << 30
 	renderLimit = 30 * time.Second
+	// searchLimit is for all the renders that finding variants or placeholders takes.
+	searchLimit = 5 * time.Minute
 	objectLimit = 5000
 )
 
@@ -35,16 +37,16 @@ func limitMemory(p *parent) {
 }
 
 // limitTime ends the process unless the timer is stopped in time. A template cannot be cancelled.
-func limitTime(p *parent) *time.Timer {
-	return time.AfterFunc(renderLimit, func() {
-		p.giveUp(fmt.Sprintf("the chart does not render within %s: look for a template that loops without end", renderLimit))
+func limitTime(p *parent, limit time.Duration) *time.Timer {
+	return time.AfterFunc(limit, func() {
+		p.giveUp(fmt.Sprintf("the chart does not render within %s: look for a template that loops without end", limit))
 	})
 }
 
 // newSite is a sandbox in which whatever runs a chart's templates is under the limits.
 func newSite(box *sandbox.Sandbox, p *parent) experiment.Site {
 	return experiment.Site{Sandbox: box, Render: limitedRender(box, p), LearnSecrets: func(release *render.Release) {
-		defer limitTime(p).Stop()
+		defer limitTime(p, renderLimit).Stop()
 		sensitive.Learn(&box.Secrets, release)
 	}}
 }
@@ -55,7 +57,7 @@ func limitedRender(box *sandbox.Sandbox, p *parent) func(context.Context, render
 		if _, _, err := box.Capabilities(); err != nil {
 			return render.Output{}, err // A slow cluster is not the chart's doing.
 		}
-		defer limitTime(p).Stop()
+		defer limitTime(p, renderLimit).Stop()
 		output, err := render.Offline(ctx, box, in)
 		if count := len(output.All()); count > objectLimit {
 			p.giveUp(fmt.Sprintf("the chart renders %d objects, and the limit is %d: split it", count, objectLimit))

@@ -23,6 +23,7 @@ type Request struct {
 // Result is what a worker found, in the release and in its base.
 type Result struct {
 	Comparisons   []gate.Comparison
+	Plan          *Plan
 	ServerVersion string
 	// ClusterFailed says that the cluster failed, and should not be used again.
 	ClusterFailed bool

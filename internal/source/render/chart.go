@@ -20,6 +20,8 @@ import (
 type Release struct {
 	unit.Release
 	Files []*archive.BufferedFile
+	// Placeholders says that its values were made up, since the chart requires some.
+	Placeholders bool
 	// loaded is never given to Helm, which changes the charts that it renders.
 	loaded *chartv2.Chart
 	// dropped are the paths of values that it goes without.
@@ -58,7 +60,8 @@ type Input struct {
 // Value is one chart value.
 type Value struct {
 	Path []string
-	Text string
+	// Content is anything that JSON can hold.
+	Content any
 }
 
 // Chart returns a new copy of the chart.
@@ -113,7 +116,7 @@ func (v Value) setIn(values map[string]any) {
 		}
 		values = object.Map(values, key)
 	}
-	values[v.Path[last]] = v.Text
+	values[v.Path[last]] = v.Content
 }
 
 // Enabled returns the chart without the dependencies that the values switch off, and those values.

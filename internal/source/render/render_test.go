@@ -84,7 +84,7 @@ func TestValuesApplyInHelmsOrder(t *testing.T) {
 				Strings: []string{"string=4,overlay=4"},
 			},
 		}},
-		Overlay: []render.Value{{Path: []string{"overlay"}, Text: "5"}, {Path: []string{"scalar", "tag"}, Text: "5"}},
+		Overlay: []render.Value{{Path: []string{"overlay"}, Content: "5"}, {Path: []string{"scalar", "tag"}, Content: "5"}},
 	}
 	want := map[string]any{
 		"file": 1.0, "json": []any{2.0}, "set": int64(3), "string": "4", "overlay": "5",

@@ -24,7 +24,7 @@ func (r Release) WithOwnValues() *Release {
 // WithValuesOf returns the release's chart with everything else from another release.
 func (r Release) WithValuesOf(other *Release) *Release {
 	chart := r.Chart
-	r.Release, r.dropped = other.Release, other.dropped
+	r.Release, r.Placeholders, r.dropped = other.Release, other.Placeholders, other.dropped
 	r.Chart = chart
 	return &r
 }
@@ -37,4 +37,10 @@ func (r *Release) HasValuesOf(other *Release) (bool, error) {
 	}
 	others, err := Input{Release: other}.Values()
 	return reflect.DeepEqual(own, others), err
+}
+
+// Named returns the release under another name.
+func (r Release) Named(name string) *Release {
+	r.Name = name
+	return &r
 }
