@@ -48,6 +48,11 @@ func (f *finder) entryCandidates(ctx context.Context, s *scope) (entries, error)
 		_, broken := change.breakage(entry.Manifest)
 		switch {
 		case broken:
+		case !c.changed && entry.State == gitops.Invalid:
+			// Asking for everything, as a change to the config does, must not fail a change for an old fault.
+			skipped := change.skipped(entry.Manifest, result.KnownLimit, entry.Reason)
+			skipped.Unchanged = true
+			f.skip(skipped)
 		case (c.changed || f.All) && f.holdsNoChart(ctx, entry):
 			skipped := change.skipped(entry.Manifest, result.KnownLimit, "its OCI artifact is not a Helm chart")
 			skipped.Unchanged = !c.changed
@@ -150,6 +155,7 @@ func (f *finder) loadEntry(ctx context.Context, entry gitops.Entry) (unit.Target
 // withCommandLine lays the flags over what a manifest says.
 func (f *finder) withCommandLine(release unit.Release, files []valuesFile) (unit.Release, error) {
 	release.Name, release.Namespace = cmp.Or(f.ReleaseName, release.Name), cmp.Or(f.Namespace, release.Namespace)
+	release.Argo.NoNamespace = release.Argo.NoNamespace && f.Namespace == ""
 	release.Set = joinOverrides(release.Set, f.Set)
 	var err error
 	release.Values, err = mergeValues(release.Values, files)

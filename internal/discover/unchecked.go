@@ -16,7 +16,7 @@ func (c *repoChange) unchecked() []Skipped {
 	for _, m := range c.after.Skipped {
 		skipped := c.skipped(m, result.KnownLimit, m.Reason)
 		if reason, broken := c.breakage(m); broken {
-			skipped = c.skipped(m, result.BrokenByChange, reason)
+			skipped = c.broken(m, reason)
 		}
 		skipped.Unchanged = c.isUnchanged(m)
 		all = append(all, skipped)
@@ -26,7 +26,7 @@ func (c *repoChange) unchecked() []Skipped {
 	}
 	for _, entry := range c.after.Entries {
 		if reason, broken := c.breakage(entry.Manifest); broken {
-			all = append(all, c.skipped(entry.Manifest, result.BrokenByChange, reason))
+			all = append(all, c.broken(entry.Manifest, reason))
 		}
 	}
 	return slices.Concat(all, c.lostSources(), c.removed(), c.changedResources())
@@ -34,6 +34,16 @@ func (c *repoChange) unchecked() []Skipped {
 
 func (c *repoChange) skipped(m gitops.Manifest, cause result.SkipCause, reason string) Skipped {
 	return Skipped{Name: m.Name, Path: confine.Display(filepath.Join(c.root, m.Path)), Reason: reason, Cause: cause}
+}
+
+// broken points at the changed file that the manifest read last, if its own is as it was.
+func (c *repoChange) broken(m gitops.Manifest, reason string) Skipped {
+	for _, file := range append(slices.Clone(m.Reads), m.Path) {
+		if path := filepath.Join(c.root, file); exists(path) && c.base.pathChanged(path) {
+			m.Path = file
+		}
+	}
+	return c.skipped(m, result.BrokenByChange, reason)
 }
 
 // breakage says how the change breaks a manifest that could be followed in the base.

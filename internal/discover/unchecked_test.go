@@ -86,7 +86,7 @@ func TestEveryChangeIsAccountedFor(t *testing.T) {
 		"its namespace mistyped":    {base: fluxRepo, edit: edits{{"apps/release.yaml", "namespace: flux-system", "namespace: flux"}}, want: "broken-by-change apps/release.yaml"},
 		"a Kustomization's source":  {base: fluxRepo, edit: edits{{"clusters/prod/apps.yaml", "name: flux-system", "name: typo"}}, want: "broken-by-change clusters/prod/apps.yaml; known-limit clusters/prod/apps.yaml"},
 		"chart path mistyped":       {base: fluxRepo, edit: edits{{"apps/release.yaml", "charts/web", "charts/wbe"}}, want: "broken-by-change apps/release.yaml", says: "charts/wbe"},
-		"a file is missing":         {base: fluxRepo, edit: edits{{"apps/kustomization.yaml", "worker", "worker, absent.yaml"}}, want: "broken-by-change clusters/prod/apps.yaml", says: "absent.yaml: file does not exist"},
+		"a file is missing":         {base: fluxRepo, edit: edits{{"apps/kustomization.yaml", "worker", "worker, absent.yaml"}}, want: "broken-by-change apps/kustomization.yaml", says: "apps: absent.yaml: file does not exist"},
 		"the YAML breaks":           {base: fluxRepo, edit: edits{{"apps/release.yaml", "spec:\n", "spec: [\n"}}, want: "broken-by-change apps/release.yaml"},
 		"suspended":                 {base: fluxRepo, edit: edits{{"apps/release.yaml", "false", "true"}}, want: "known-limit apps/release.yaml"},
 		"moved to another source":   {base: fluxRepo, edit: edits{{"apps/release.yaml", "name: flux-system", "name: other"}}, want: "known-limit apps/release.yaml"},
@@ -97,6 +97,7 @@ func TestEveryChangeIsAccountedFor(t *testing.T) {
 		"a suspended one's chart":   {base: suspendedRepo, edit: edits{{"charts/web/values.yaml", "1", "2"}}, want: "web; known-limit apps/release.yaml"},
 		"a suspended one untouched": {base: suspendedRepo, add: tree{"README.md": ""}},
 		"the same with all":         {base: suspendedRepo, all: true, want: "web; known-limit apps/release.yaml unchanged"},
+		"an old fault with all":     {base: with(fluxRepo, tree{"apps/release.yaml": strings.Replace(helmRelease, "charts/web", "gone", 1)}), all: true, want: "web; known-limit apps/release.yaml unchanged"},
 		"a build is fixed": {
 			base: with(fluxRepo, tree{"apps/worker/kustomization.yaml": "resources: [absent.yaml]"}), add: worker,
 			want: "prod/web base-broken; known-limit apps/worker/kustomization.yaml",

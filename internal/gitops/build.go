@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -126,6 +127,9 @@ func (b *build) kustomize(dir string) (resmap.ResMap, error) {
 	return kustomize.Build(options, b, filepath.FromSlash(path.Join(mountPoint, dir)))
 }
 
+// triedAsFolder is the error for a resource that could be read neither as a file nor as a folder, with the first cause.
+var triedAsFolder = regexp.MustCompile(`^'accumulating resources from '([^']*)': (?:\S+: (file does not exist)|(.*))': must build at directory.*`)
+
 // kustomizeCause drops the chain of folders through which kustomize came to its error.
 func kustomizeCause(err error) string {
 	text := err.Error()
@@ -134,6 +138,7 @@ func kustomizeCause(err error) string {
 			text = text[i+len(step):]
 		}
 	}
+	text = triedAsFolder.ReplaceAllString(text, "$1: $2$3")
 	return strings.ReplaceAll(redact(errors.New(text)), mountPoint+"/", "")
 }
 

@@ -38,6 +38,8 @@ type ArgoSettings struct {
 	MigrationManager     string
 	SkipCRDs             bool
 	SkipSchemaValidation bool
+	// NoNamespace is an Application without destination.namespace, whose objects must each name their own.
+	NoNamespace bool
 	// NoSelfHeal leaves drift until the next sync; NoPrune leaves objects that the chart dropped.
 	NoSelfHeal bool
 	NoPrune    bool

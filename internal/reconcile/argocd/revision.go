@@ -27,6 +27,9 @@ type revision struct {
 }
 
 func (r *Reconciler) render(ctx context.Context, in render.Input) (revision, error) {
+	if err := in.RefuseLargeFiles(); err != nil {
+		return revision{}, err
+	}
 	output, err := render.Offline(ctx, r.sandbox, in)
 	if err != nil {
 		return revision{}, err
@@ -44,6 +47,11 @@ func (r *Reconciler) render(ctx context.Context, in render.Input) (revision, err
 		if ref := manifest.Ref(); ref.GroupKind != object.CRDKind {
 			id := fmt.Sprintf("%s:%s/%s:%s/%s", cmp.Or(in.Argo.Name, in.Name), ref.Group, ref.Kind, cmp.Or(ref.Namespace, in.Namespace), ref.Name)
 			object.SetMetadata(manifest.Unstructured, "annotations", trackingID, id)
+		}
+	}
+	for _, manifest := range output.WithoutNamespace {
+		if manifest.GetNamespace() != "" && !object.IsHook(manifest.Unstructured) && !excluded(manifest.Ref().GroupKind) {
+			return revision{}, fmt.Errorf("%s/%s names no namespace, and the Application has no destination.namespace: set that", manifest.GetKind(), manifest.GetName())
 		}
 	}
 	return newRevision(all, in.Argo), nil

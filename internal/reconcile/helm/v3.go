@@ -67,6 +67,9 @@ func (h v3) configure(ctx context.Context, in render.Input) (*action.Configurati
 }
 
 func (h v3) load(ctx context.Context, in render.Input) (*action.Configuration, *chart.Chart, map[string]any, error) {
+	if err := in.RefuseLargeFiles(); err != nil {
+		return nil, nil, nil, err
+	}
 	useV3Funcs(in)
 	var files []*loader.BufferedFile
 	for _, file := range in.Files {

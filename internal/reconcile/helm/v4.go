@@ -77,7 +77,10 @@ func (h v4) configure(ctx context.Context, in render.Input, o Options, awaitRead
 	return config, nil
 }
 
-func load(in render.Input) (*chartv2.Chart, map[string]any, error) {
+func load(in render.Input, o Options) (*chartv2.Chart, map[string]any, error) {
+	if err := in.RefuseLargeFiles(); err != nil && o.Controller != nil {
+		return nil, nil, err
+	}
 	chart, err := in.Chart()
 	if err != nil {
 		return nil, nil, err
@@ -99,7 +102,7 @@ func (h v4) install(ctx context.Context, in render.Input, o Options) (revision, 
 	if err != nil {
 		return revision{}, err
 	}
-	chart, values, err := load(in)
+	chart, values, err := load(in, o)
 	if err != nil {
 		return revision{}, err
 	}
@@ -123,7 +126,7 @@ func (h v4) upgrade(ctx context.Context, in render.Input, o Options, dryRun bool
 	if err != nil {
 		return revision{}, err
 	}
-	chart, values, err := load(in)
+	chart, values, err := load(in, o)
 	if err != nil {
 		return revision{}, err
 	}

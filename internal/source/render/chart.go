@@ -41,6 +41,17 @@ func Load(release unit.Release) (*Release, error) {
 	return r, nil
 }
 
+// RefuseLargeFiles applies the limit of Helm 3, and of the Helm 4.2 in Flux and Argo CD, for each file of a chart.
+func (r *Release) RefuseLargeFiles() error {
+	const limit = 5 << 20
+	for _, file := range r.Files {
+		if len(file.Data) > limit {
+			return fmt.Errorf("chart file %q is larger than the maximum file size of %d MiB", file.Name, limit>>20)
+		}
+	}
+	return nil
+}
+
 // AppVersion is the chart's.
 func (r *Release) AppVersion() string { return r.loaded.AppVersion() }
 

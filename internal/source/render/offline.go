@@ -20,6 +20,8 @@ type Output struct {
 	Manifests []object.Manifest
 	// Hooks leave out Helm's tests, which no reconciler runs unasked, unless they are also hooks of Argo CD's.
 	Hooks []object.Manifest
+	// WithoutNamespace are those of Manifests that name no namespace, for an Application that names none either.
+	WithoutNamespace []object.Manifest
 }
 
 // All returns the manifests and the hooks.
@@ -68,6 +70,17 @@ func Offline(ctx context.Context, box *sandbox.Sandbox, in Input) (Output, error
 	output.Manifests, err = Place(box, in.Namespace, release.Manifest, in.Release.Chart.Name)
 	if err != nil {
 		return Output{}, err
+	}
+	if in.Argo.NoNamespace {
+		written, err := object.Parse(release.Manifest, in.Release.Chart.Name)
+		if err != nil {
+			return Output{}, err
+		}
+		for i, manifest := range written {
+			if manifest.GetNamespace() == "" {
+				output.WithoutNamespace = append(output.WithoutNamespace, output.Manifests[i])
+			}
+		}
 	}
 	for _, hook := range release.Hooks {
 		onlyTest := !slices.ContainsFunc(hook.Events, func(event releasev1.HookEvent) bool { return event != releasev1.HookTest })
