@@ -110,7 +110,7 @@ func (e *examination) compareVariants(ctx context.Context, loaded revisions) ([]
 	var comparisons []gate.Comparison
 	apiVersions := e.site.Sandbox.APIVersions
 	for _, v := range e.Variants {
-		p := pair{head: v.Values.On(loaded.head), base: v.Values.On(e.site.FitValues(ctx, loaded.base)), checks: VariantChecks(e.Checks), variant: &v.Variant}
+		p := pair{head: v.Values.On(loaded.head), base: v.Values.OnBase(e.site.FitValues(ctx, loaded.base)), checks: VariantChecks(e.Checks), variant: &v.Variant}
 		if v.ReleaseName != "" {
 			p.head, p.base = p.head.Named(v.ReleaseName), p.base.Named(v.ReleaseName)
 		}

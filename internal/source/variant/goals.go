@@ -20,6 +20,8 @@ type goal struct {
 	block  coverage.Block
 	prints flow.Path
 	routes []flow.Route
+	// needsNew is nil until needsNewOption is asked.
+	needsNew *bool
 }
 
 // candidate is a target's values after the assignments that should meet some conditions.
@@ -34,7 +36,8 @@ func (s *search) goals() []*goal {
 	var goals []*goal
 	for _, block := range s.unreachedBlocks() {
 		if routes := s.analysis.Routes[block]; len(routes) > 0 {
-			goals = append(goals, &goal{block: block, routes: routes})
+			s.goalFor[block] = &goal{block: block, routes: routes}
+			goals = append(goals, s.goalFor[block])
 		}
 	}
 	slices.SortStableFunc(goals, func(a, b *goal) int { return cmp.Compare(len(b.routes[0]), len(a.routes[0])) })
@@ -76,12 +79,13 @@ func (s *search) blankValues() []*goal {
 	return goals
 }
 
-// metBy reports whether a trial does what the goal asks.
-func (g *goal) metBy(t *trial) bool {
+// meets reports whether a trial does what the goal asks.
+func (s *search) meets(t *trial, g *goal) bool {
 	if g.prints == nil {
-		return t.reached[g.block]
+		return s.counts(t, g.block)
 	}
-	return slices.ContainsFunc(g.routes, func(route flow.Route) bool { return t.state.Allows(route...) })
+	return slices.ContainsFunc(g.routes, func(route flow.Route) bool { return t.state.Allows(route...) }) &&
+		(!t.NewOption || s.needsNewOption(g))
 }
 
 // nearest returns the routes that a state is closest to.
@@ -93,8 +97,10 @@ func (g *goal) nearest(state *flow.State) []flow.Route {
 	return routes[:min(len(routes), maxRoutes)]
 }
 
-// candidates returns ways to a goal from the usable target that is closest to it, the smallest first.
-func (s *search) candidates(g *goal, targets []*target) []candidate {
+// candidates returns ways to a goal from the usable target that is closest to it: those with the base's options
+// first, and then the smallest.
+func (s *search) candidates(g *goal) []candidate {
+	targets := s.usable
 	closest := slices.MinFunc(targets, func(a, b *target) int {
 		return a.start().Unmet(g.nearest(a.start())[0]) - b.start().Unmet(g.nearest(b.start())[0])
 	})
@@ -118,7 +124,13 @@ func (s *search) candidatesOn(g *goal, t *target) []candidate {
 		solved = appendCandidates(solved, t, route, states)
 		guessed = appendCandidates(guessed, t, route, flow.Guess(states[0], route, s.samples))
 	}
-	slices.SortStableFunc(solved, func(a, b candidate) int { return a.state.Size() - b.state.Size() })
+	rank := func(c candidate) int {
+		if s.hasOldOptions(c) {
+			return 0
+		}
+		return 1
+	}
+	slices.SortStableFunc(solved, func(a, b candidate) int { return cmp.Or(rank(a)-rank(b), a.state.Size()-b.state.Size()) })
 	all := append(solved[:min(len(solved), maxCandidates-min(len(guessed), 2))], guessed...)
 	return all[:min(len(all), maxCandidates)]
 }

@@ -15,6 +15,9 @@ func (s *search) keep(ctx context.Context, t *trial) {
 	for _, other := range append([]*trial{own}, s.trials...) {
 		if s.alike(ctx, t, other) {
 			maps.Copy(other.reached, t.reached)
+			if other.NewOption && !t.NewOption {
+				other.Variant, other.candidate = t.Variant, t.candidate
+			}
 			return
 		}
 	}
@@ -53,7 +56,8 @@ next:
 }
 
 func (s *search) join(ctx context.Context, a, b *trial) *trial {
-	if a.verdict != sound || b.verdict != sound || a.target != b.target || s.classOf(a.state) != s.classOf(b.state) {
+	if a.verdict != sound || b.verdict != sound || a.target != b.target ||
+		a.NewOption != b.NewOption || s.classOf(a.state).needsAPIs != s.classOf(b.state).needsAPIs {
 		return nil
 	}
 	state := a.state
@@ -72,6 +76,8 @@ func (s *search) join(ctx context.Context, a, b *trial) *trial {
 	if both.verdict != sound || slices.ContainsFunc(wanted, func(block coverage.Block) bool { return !both.reached[block] }) {
 		return nil
 	}
+	both.NewOption = a.NewOption
+	s.spareBase(ctx, both)
 	return both
 }
 
@@ -80,7 +86,7 @@ func (s *search) gains(t *trial) []coverage.Block {
 	var blocks []coverage.Block
 	for _, change := range s.changes {
 		for _, block := range change.Blocks {
-			if t.reached[block] && !s.reached[block] {
+			if !s.reached[block] && s.counts(t, block) {
 				blocks = append(blocks, block)
 			}
 		}

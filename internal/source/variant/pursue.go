@@ -16,19 +16,19 @@ func (s *search) findVariants(ctx context.Context) {
 	if len(goals) == 0 {
 		return
 	}
-	targets := s.usableTargets(ctx)
-	if len(targets) == 0 {
+	s.usable = s.usableTargets(ctx)
+	if len(s.usable) == 0 {
 		return
 	}
-	s.analyzeBase(targets[0])
+	s.analyzeBase(s.usable[0])
 	for waiting := goals; len(waiting) > 1 && s.mayGoOn(ctx) && s.work.Steps < maxSteps/2; waiting = s.open(waiting) {
 		var batch []*goal
-		batch, waiting = s.pack(waiting, targets)
-		s.pursueBatch(ctx, batch, targets)
+		batch, waiting = s.pack(waiting)
+		s.pursueBatch(ctx, batch)
 	}
 	for _, g := range goals {
 		if s.mayGoOn(ctx) && len(s.open([]*goal{g})) > 0 {
-			s.pursue(ctx, g, targets)
+			s.pursue(ctx, g)
 		}
 	}
 	s.merge(ctx)
@@ -56,19 +56,19 @@ func (s *search) usableTargets(ctx context.Context) []*target {
 // open returns the goals that nothing has met yet.
 func (s *search) open(goals []*goal) []*goal {
 	return slices.DeleteFunc(slices.Clone(goals), func(g *goal) bool {
-		return g.prints == nil && s.reached[g.block] || slices.ContainsFunc(s.trials, g.metBy)
+		return g.prints == nil && s.reached[g.block] || slices.ContainsFunc(s.trials, func(t *trial) bool { return s.meets(t, g) })
 	})
 }
 
 // pack takes the first goal and those that one variant can meet with it.
-func (s *search) pack(goals []*goal, targets []*target) (batch, rest []*goal) {
-	_, batch = s.combine(goals, targets)
+func (s *search) pack(goals []*goal) (batch, rest []*goal) {
+	_, batch = s.combine(goals)
 	return batch, slices.DeleteFunc(slices.Clone(goals[1:]), func(g *goal) bool { return slices.Contains(batch, g) })
 }
 
 // combine returns a candidate for the first goal and as many of the others as fit, and the goals that it is for.
-func (s *search) combine(goals []*goal, targets []*target) (candidate, []*goal) {
-	candidates := s.candidates(goals[0], targets)
+func (s *search) combine(goals []*goal) (candidate, []*goal) {
+	candidates := s.candidates(goals[0])
 	if len(candidates) == 0 {
 		return candidate{}, nil
 	}
@@ -83,8 +83,12 @@ func (s *search) combine(goals []*goal, targets []*target) (candidate, []*goal) 
 		if len(alone) == 0 || !combined.state.Allows(route...) && s.classOf(alone[0]) != class {
 			continue
 		}
-		if states := flow.Extend(combined.state, combined.conditions, route, s.samples); len(states) > 0 {
-			combined.state, combined.conditions = states[0], slices.Concat(combined.conditions, route)
+		if class.newOption && !s.needsNewOption(g) {
+			continue
+		}
+		states := flow.Extend(combined.state, combined.conditions, route, s.samples)
+		if i := slices.IndexFunc(states, func(state *flow.State) bool { return s.classOf(state) == class }); i >= 0 {
+			combined.state, combined.conditions = states[i], slices.Concat(combined.conditions, route)
 			met = append(met, g)
 		}
 	}
@@ -92,34 +96,40 @@ func (s *search) combine(goals []*goal, targets []*target) (candidate, []*goal) 
 }
 
 // pursueBatch keeps a variant for several goals only if nothing is wrong with it. Otherwise it halves them.
-func (s *search) pursueBatch(ctx context.Context, batch []*goal, targets []*target) {
+func (s *search) pursueBatch(ctx context.Context, batch []*goal) {
 	batch = s.open(batch)
 	if len(batch) < 2 || !s.mayGoOn(ctx) {
 		return
 	}
-	if combined, met := s.combine(batch, targets); len(met) > 1 {
+	if combined, met := s.combine(batch); len(met) > 1 {
 		if t := s.try(ctx, combined, met); t.verdict == sound {
 			s.keep(ctx, t)
 			return
 		}
 	}
-	s.pursueBatch(ctx, batch[:len(batch)/2], targets)
-	s.pursueBatch(ctx, batch[len(batch)/2:], targets)
+	s.pursueBatch(ctx, batch[:len(batch)/2])
+	s.pursueBatch(ctx, batch[len(batch)/2:])
 }
 
 // pursue tries a goal's candidates until one is sound, or shows a fault that the base does not have.
 // If all have a fault that may be the sample's, it keeps the first.
-func (s *search) pursue(ctx context.Context, g *goal, targets []*target) {
+func (s *search) pursue(ctx context.Context, g *goal) {
 	var doubtful *trial
-	for _, c := range s.candidates(g, targets) {
+	for _, c := range s.candidates(g) {
 		if !s.mayGoOn(ctx) {
 			break
+		}
+		if !s.hasOldOptions(c) && !s.needsNewOption(g) {
+			if doubtful != nil {
+				continue
+			}
+			g.needsNew = new(true) // The renders have shown that the estimate was wrong.
 		}
 		t := s.try(ctx, c, []*goal{g})
 		switch {
 		case t.verdict == refused && g.prints == nil && s.reached[g.block]:
 			return
-		case t.verdict == refused, t.verdict == sound && !g.metBy(t):
+		case t.verdict == refused, t.verdict == sound && !s.meets(t, g):
 		case t.verdict == sound:
 			s.keep(ctx, t)
 			return

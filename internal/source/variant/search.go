@@ -22,6 +22,10 @@ type search struct {
 	capabilities *common.Capabilities
 	changes      []coverage.Change
 	targets      []*target
+	// usable are the targets that variants may build on.
+	usable []*target
+	// goalFor has the goal of each block that no target reaches.
+	goalFor map[coverage.Block]*goal
 
 	analysis *flow.Analysis
 	samples  *sample.Set
@@ -53,7 +57,7 @@ type target struct {
 
 func newSearch(pair Pair, kubeVersion string, apiVersions []string) (*search, error) {
 	s := &search{
-		reached: map[coverage.Block]bool{}, problems: map[string]problems{},
+		reached: map[coverage.Block]bool{}, goalFor: map[coverage.Block]*goal{}, problems: map[string]problems{},
 		refusals: map[string]coverage.Result{}, baseResults: map[string]coverage.Result{},
 	}
 	var err error

@@ -47,9 +47,13 @@ func (s *search) try(ctx context.Context, c candidate, goals []*goal) *trial {
 			wanted = append(wanted, g.block)
 		}
 	}
+	// What is supplied from here on is no choice of a user's, so it makes no new option.
+	newOption := !s.hasOldOptions(c)
 	for repairs := 0; ; repairs++ {
 		c.state = s.samples.Complete(c.target.start(), c.state, c.conditions)
 		t := s.render(ctx, c, wanted)
+		t.NewOption = newOption
+		s.spareBase(ctx, t)
 		if t.verdict != refused || repairs == maxRepairs || !s.mayGoOn(ctx) {
 			return t
 		}
@@ -67,7 +71,6 @@ func (s *search) render(ctx context.Context, c candidate, wanted []coverage.Bloc
 	if !isSaid {
 		return t
 	}
-	t.NewOption = s.classOf(c.state).newOption
 	key := keyOf(c.target, t.Variant)
 	if result, seen := s.refusals[key]; seen {
 		t.result = result
@@ -159,12 +162,12 @@ func (s *search) renderBase(ctx context.Context, t *target, v Variant) coverage.
 	result, seen := s.baseResults[key]
 	if !seen {
 		s.renders++
-		result = s.base.Render(ctx, v.On(t.Base), coverage.Setting{Capabilities: s.capabilitiesWith(v.APIVersions)})
+		result = s.base.Render(ctx, v.OnBase(t.Base), coverage.Setting{Capabilities: s.capabilitiesWith(v.APIVersions)})
 		s.baseResults[key] = result
 	}
 	return result
 }
 
 func keyOf(t *target, v Variant) string {
-	return fmt.Sprintf("%d %q %q", t.index, v.Flags(), v.APIVersions)
+	return fmt.Sprintf("%d %q %q %q", t.index, v.Flags(), v.APIVersions, v.HeadOnly)
 }

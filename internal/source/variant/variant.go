@@ -27,8 +27,10 @@ type Variant struct {
 	APIVersions []string
 	// Target is the index in Options.Targets of the target that it builds on.
 	Target int
-	// NewOption says that it sets an option that the base lacks.
+	// NewOption says that it sets an option that the base lacks, other than one that the head demands.
 	NewOption bool
+	// HeadOnly are keys in Set that the head demands and the base's schema refuses.
+	HeadOnly [][]string
 	// Lines are the changed lines that count as rendered because of it.
 	Lines []Line
 }
@@ -47,11 +49,20 @@ func (v Variant) Flags() []string {
 	return flags
 }
 
-// On returns a copy of a release, the head or the base, with the variant's values.
+// On returns a copy of a release with the variant's values.
 func (v Variant) On(release *render.Release) *render.Release {
 	copied := *release
 	copied.Set = joined(release.Set, v.Set)
 	return &copied
+}
+
+// OnBase is On for the base.
+func (v Variant) OnBase(base *render.Release) *render.Release {
+	base = v.On(base)
+	for _, path := range v.HeadOnly {
+		base = base.Without(path)
+	}
+	return base
 }
 
 func joined(a, b unit.Overrides) unit.Overrides {
@@ -121,7 +132,7 @@ func (s *search) plan() Plan {
 			if s.reached[block] || s.deploysNothing(change.File, block) {
 				continue
 			}
-			i := slices.IndexFunc(kept, func(t *trial) bool { return t.reached[block] })
+			i := slices.IndexFunc(kept, func(t *trial) bool { return s.counts(t, block) })
 			if i < 0 {
 				reached = false
 			} else if !slices.Contains(plan.Variants[i].Lines, change.Line) {

@@ -259,7 +259,7 @@ func TestRefusalsAndFaults(t *testing.T) {
 		{"fail is avoided", on("  key: «a¦b»\n{{- if not .Values.b }}{{ fail \"x\" }}{{ end }}"), "", "--set a=true --set b=true"},
 		{"fail cannot be avoided", on("  key: «a¦b»\n{{- if not (lookup \"v1\" \"Pod\" \"\" \"\") }}{{ fail \"x\" }}{{ end }}"), "", "unreached templates/a.yaml:8"},
 		{"fail is the change", on(`{{ fail "«a¦b»" }}`), "", ""},
-		{"schema wants a key", on("  key: «a¦b»"), `{"if": {"properties": {"a": {"const": true}}}, "then": {"required": ["queue"]}}`, "--set a=true --set queue=true (new)"},
+		{"schema wants a key", on("  key: «a¦b»"), `{"if": {"properties": {"a": {"const": true}}}, "then": {"required": ["queue"]}}`, "--set a=true --set queue=true"},
 		{"schema refuses", on("  key: «a¦b»"), `{"properties": {"a": {"const": false}}}`, "unreached templates/a.yaml:8"},
 		{"head fails", on("  key: «a¦{{ .Values.no.such }}b»"), "", "--set a=true; --set a=true --set no.such=sample (new)"},
 		{"head is not YAML", on("  key: «a¦a: b»"), "", "--set a=true"},
