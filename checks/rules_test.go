@@ -46,6 +46,17 @@ func withCRDFolder(inBase string) func(*record.Run) {
 	}
 }
 
+// withMovedValue has resources move under server.
+func withMovedValue(deployed bool) func(*record.Run) {
+	return func(r *record.Run) {
+		r.Deployed, r.Upgrade.Values = deployed, &record.Values{
+			Ignored:  []record.IgnoredValue{{Path: []string{"resources", "cpu"}, Given: true}, {Path: []string{"resources", "memory"}}},
+			BaseKeys: [][]string{{"resources"}, {"resources", "cpu"}, {"resources", "memory"}, {"job"}, {"job", "resources"}},
+			HeadKeys: [][]string{{"job"}, {"job", "resources"}, {"server"}, {"server", "resources"}, {"server", "resources", "cpu"}},
+		}
+	}
+}
+
 // ruleCases change a clean run of a Deployment, a ConfigMap and a Secret. Those that want nothing are the rules' twins.
 var ruleCases = map[string]struct {
 	change func(*record.Run)
@@ -60,7 +71,7 @@ var ruleCases = map[string]struct {
 	"a given value is refused": {func(r *record.Run) {
 		r.HasValues = true
 		failInstall(r, refusal(whole, "execution error at (shop/templates/a.yaml:1:2): not that"))
-	}, []string{"install-fails Chart/shop"}},
+	}, []string{"install-fails Chart/shop refuses-values"}},
 
 	"a pod is refused": {func(r *record.Run) {
 		r.Install.Pods = []pod.Start{{Workload: web, Moment: pod.Afterwards, Refusal: "violates PodSecurity"}}
@@ -189,6 +200,20 @@ var ruleCases = map[string]struct {
 		r.Upgrade.Before = stateOf(relabelled, edited(configMap, "info", "debug"), secret)
 	}, nil},
 
+	"the way back is refused": {func(r *record.Run) {
+		r.Upgrade.Rollback = &record.Rollback{Failure: refusal(web, immutable)}
+	}, []string{"rollback-fails Deployment/web"}},
+	"the way back works": {func(r *record.Run) { r.Upgrade.Rollback = &record.Rollback{} }, nil},
+
+	"a value is cut off":              {withMovedValue(false), []string{"value-ignored Chart/shop resources"}},
+	"a deployment's value is cut off": {withMovedValue(true), []string{"value-ignored Chart/shop resources set-by-deployment"}},
+	"every value still counts":        {func(r *record.Run) { r.Upgrade.Values = &record.Values{} }, nil},
+
+	"the upgrade leaves a key blank": {func(r *record.Run) {
+		r.Upgrade.After = stateOf(deployment, configMap, edited(secret, "first-password", "''"))
+	}, []string{"upgrade-diverges Secret/login data.password"}},
+	"the upgrade keeps an old password": {func(r *record.Run) { r.Upgrade.After = stateOf(deployment, configMap, edited(secret, "first", "old")) }, nil},
+
 	"replicas are dropped": {func(r *record.Run) {
 		dropped := stateOf(edited(deployment, "replicas: 3, ", ""), configMap, secret)
 		r.Install.State = record.NewState(dropped.Manifests, stateOf(edited(deployment, "3", "1"), configMap, secret).Live)
@@ -292,6 +317,15 @@ func TestAnAnnotationWaivesOnlyWithAReasonAndARealVersion(t *testing.T) {
 		if (len(reading.Waivers) == 1) != valid || (len(reading.Notes) == 0) != valid {
 			t.Errorf("%s: got %+v and %q", annotations, reading.Waivers, reading.Notes)
 		}
+	}
+}
+
+func TestAnIgnoredValueNamesItsSuccessor(t *testing.T) {
+	run := cleanRun(deployment)
+	withMovedValue(false)(run)
+	message := read(run).Findings[0].Message
+	if !strings.HasSuffix(message, "successor is server.resources.") {
+		t.Error(message)
 	}
 }
 

@@ -28,10 +28,12 @@ func TestABrokenTargetDoesNotHideTheOthers(t *testing.T) {
 	wantEqual(t, "the checks of the sound chart", targets[1].Checks, []string{"install"})
 }
 
-func TestAChartThatNeedsValuesCannotRun(t *testing.T) {
+func TestAChartThatNeedsValuesGetsPlaceholdersOrCannotRun(t *testing.T) {
 	t.Parallel()
 	w := newWorkspace(t).chart("chart", strings.Replace(configMap, "hello", `{{ required "give a greeting" .Values.greeting }}`, 1))
-	wantText(t, driftgate(t, w.dir, couldNotRun, "check chart "+installUnderHelm).output(), "needs values", "ci/*-values.yaml", "give a greeting")
+	wantText(t, driftgate(t, w.dir, passed, "check chart "+installUnderHelm).output(), "placeholders", "--set greeting=")
+	w.write("chart/templates/guard.yaml", `{{ if ne (sha1sum (toString .Values.greeting)) (sha1sum "hello") }}{{ fail "say it properly" }}{{ end }}`)
+	wantText(t, driftgate(t, w.dir, couldNotRun, "check chart "+installUnderHelm).output(), "values", "ci/*-values.yaml")
 	w.write("chart/ci/default-values.yaml", "greeting: hello\n")
 	wantEqual(t, "checks", check(t, w.dir, passed, "chart "+installUnderHelm).Checks, []string{"install"})
 }
