@@ -93,7 +93,7 @@ func findNewKinds(install *record.Install) []finding {
 func takesForGranted(objects object.Set, kind schema.GroupKind) bool {
 	used := false
 	for ref, obj := range objects {
-		if ref.GroupKind == object.CRDKind && object.Text(obj.Object, "spec", "group") == kind.Group && object.Text(obj.Object, "spec", "names", "kind") == kind.Kind {
+		if ref.GroupKind == object.CRDKind && object.DefinedKind(obj) == kind {
 			return false
 		}
 		used = used || ref.GroupKind == kind

@@ -26,6 +26,9 @@ func findDivergence(run *record.Run) []finding {
 	diverged := upgrade.Divergence(fresh, run.Repeat.Unstable())
 	for _, manifest := range upgrade.After.Manifests {
 		ref := manifest.Ref()
+		if wentWithData(upgrade, ref) {
+			continue
+		}
 		if fresh.Live[ref] != nil && upgrade.After.Live[ref] == nil {
 			findings = append(findings, divergent(run, manifest, nil, "A fresh install has this object, and the upgrade does not create it."))
 		}
@@ -56,6 +59,15 @@ func findDivergence(run *record.Run) []finding {
 		}
 	}
 	return findings
+}
+
+// wentWithData reports whether the upgrade deleted an object, its CRD or its namespace, which upgrade-deletes-data tells.
+func wentWithData(upgrade *record.Upgrade, ref object.Ref) bool {
+	return slices.ContainsFunc(upgrade.Deleted, func(deleted object.Ref) bool {
+		was := upgrade.Before.Live[deleted]
+		definedIt := deleted.GroupKind == object.CRDKind && was != nil && object.DefinedKind(was) == ref.GroupKind
+		return deleted == ref || definedIt || deleted.GroupKind == object.NamespaceKind && deleted.Name == ref.Namespace
+	})
 }
 
 // blankKeys returns the keys of a Secret or a ConfigMap that a fresh install fills and keeps, and that the upgrade from the base does not.

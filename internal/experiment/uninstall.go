@@ -71,7 +71,7 @@ func (r *release) held(ctx context.Context) ([]record.Held, error) {
 	for _, live := range terminating {
 		ref := object.RefOf(live)
 		definedHere := slices.ContainsFunc(r.state.Manifests, func(m object.Manifest) bool {
-			return m.Ref().GroupKind == object.CRDKind && sandbox.DefinedKind(m.Unstructured) == ref.GroupKind
+			return m.Ref().GroupKind == object.CRDKind && object.DefinedKind(m.Unstructured) == ref.GroupKind
 		})
 		held = append(held, record.Held{
 			Ref: ref, Finalizers: live.GetFinalizers(), OwnFinalizer: len(sandbox.PodFinalizers(live)) > 0,

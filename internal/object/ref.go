@@ -26,6 +26,11 @@ var (
 	StatefulSetKind = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
 )
 
+// DefinedKind returns the kind that a CRD defines.
+func DefinedKind(crd *unstructured.Unstructured) schema.GroupKind {
+	return schema.GroupKind{Group: Text(crd.Object, "spec", "group"), Kind: Text(crd.Object, "spec", "names", "kind")}
+}
+
 // DataIn says what is lost with an object of this kind. It is empty for a kind that holds no data.
 func DataIn(kind schema.GroupKind) string {
 	switch kind {

@@ -17,11 +17,6 @@ import (
 	"github.com/driftgate/driftgate/internal/object"
 )
 
-// DefinedKind returns the kind that a CRD defines.
-func DefinedKind(crd *unstructured.Unstructured) schema.GroupKind {
-	return schema.GroupKind{Group: object.Text(crd.Object, "spec", "group"), Kind: object.Text(crd.Object, "spec", "names", "kind")}
-}
-
 // Definition returns the CRD of a custom kind, or nil if it has none.
 func (box *Sandbox) Definition(ctx context.Context, kind schema.GroupKind) (*apiextensionsv1.CustomResourceDefinition, error) {
 	a, served := box.addressOf(object.Ref{GroupKind: kind})
@@ -64,7 +59,7 @@ func (box *Sandbox) AwaitCRDs(ctx context.Context, objects []*unstructured.Unstr
 func (box *Sandbox) discovered(crd *unstructured.Unstructured) bool {
 	for _, version := range object.Items(crd.Object, "spec", "versions") {
 		if version["served"] == true {
-			if _, err := box.mapper.RESTMapping(DefinedKind(crd), object.Text(version, "name")); err != nil {
+			if _, err := box.mapper.RESTMapping(object.DefinedKind(crd), object.Text(version, "name")); err != nil {
 				return false
 			}
 		}
@@ -75,7 +70,7 @@ func (box *Sandbox) discovered(crd *unstructured.Unstructured) bool {
 // backdate reports whether the CRD is established, and makes that look old. For five seconds after it,
 // the server holds each create for two, which only helps a cluster with several API servers.
 func (box *Sandbox) backdate(ctx context.Context, crd *unstructured.Unstructured) (bool, error) {
-	if _, used := box.usedKinds.Load(DefinedKind(crd)); !used {
+	if _, used := box.usedKinds.Load(object.DefinedKind(crd)); !used {
 		return true, nil
 	}
 	item := Item{GroupVersionResource: crds, Name: crd.GetName()}

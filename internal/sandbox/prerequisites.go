@@ -17,7 +17,7 @@ func (box *Sandbox) Apply(ctx context.Context, manifests []object.Manifest, name
 	for _, manifest := range manifests {
 		if first(manifest) {
 			manifest.SetNamespace("")
-			box.usedKinds.Store(DefinedKind(manifest.Unstructured), true)
+			box.usedKinds.Store(object.DefinedKind(manifest.Unstructured), true)
 			if err := box.createUnlessThere(ctx, manifest); err != nil {
 				return err
 			}

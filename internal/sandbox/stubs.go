@@ -52,7 +52,7 @@ func (box *Sandbox) undefinedKinds(manifests []object.Manifest) []schema.GroupKi
 	seen := map[schema.GroupKind]bool{}
 	for _, manifest := range manifests {
 		if manifest.Ref().GroupKind == object.CRDKind {
-			seen[DefinedKind(manifest.Unstructured)] = true
+			seen[object.DefinedKind(manifest.Unstructured)] = true
 		}
 	}
 	var undefined []schema.GroupKind

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/driftgate/driftgate/internal/object"
-	"github.com/driftgate/driftgate/internal/sandbox"
 )
 
 // task is one object's part in a sync.
@@ -46,7 +45,7 @@ func plan(sends []task, surplus []object.Manifest, pruneLast bool) [][]task {
 	hoist(tasks, object.NamespaceKind.Kind, func(namespace, user task) bool {
 		return namespace.Ref() == object.Ref{GroupKind: object.NamespaceKind, Name: user.GetNamespace()}
 	})
-	hoist(tasks, object.CRDKind.Kind, func(crd, user task) bool { return sandbox.DefinedKind(crd.Unstructured) == user.Ref().GroupKind })
+	hoist(tasks, object.CRDKind.Kind, func(crd, user task) bool { return object.DefinedKind(crd.Unstructured) == user.Ref().GroupKind })
 	return runs(tasks, func(a, b task) bool { return a.phase == b.phase && a.wave == b.wave })
 }
 

@@ -61,7 +61,7 @@ func (r *Reconciler) render(ctx context.Context, in render.Input) (revision, err
 func (r *Reconciler) place(obj *unstructured.Unstructured, namespace string, all []object.Manifest) {
 	r.sandbox.Place(obj, namespace)
 	if kind := object.RefOf(obj).GroupKind; sandbox.Custom(kind) && slices.ContainsFunc(all, func(crd object.Manifest) bool {
-		return crd.Ref().GroupKind == object.CRDKind && sandbox.DefinedKind(crd.Unstructured) == kind && object.Text(crd.Object, "spec", "scope") == "Cluster"
+		return crd.Ref().GroupKind == object.CRDKind && object.DefinedKind(crd.Unstructured) == kind && object.Text(crd.Object, "spec", "scope") == "Cluster"
 	}) {
 		obj.SetNamespace("")
 	}
