@@ -11,7 +11,7 @@ import (
 )
 
 var installFails = rule{applies: hasInstall, find: findInstallFailures, Rule: Rule{
-	Name: result.InstallFails, Severity: result.Error, Blocks: true,
+	Name: result.InstallFails, Severity: result.Error, Blocks: true, Local: true,
 	Title: "The chart does not render, or the reconciler cannot install it",
 	Why:   "Nobody who uses this reconciler can install the chart.",
 	Mend:  changeWhatIsNamed,

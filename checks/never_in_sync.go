@@ -8,7 +8,7 @@ import (
 
 const neverInSyncName = "never-in-sync"
 
-var neverInSync = rule{applies: (*record.Run).Installed, find: findNeverInSync, Rule: Rule{
+var neverInSync = rule{applies: compared, find: findNeverInSync, Rule: Rule{
 	Name: neverInSyncName, Severity: result.Error, Local: true,
 	Title: "Nobody edited anything, yet the reconciler keeps seeing drift, or cannot compare",
 	Why:   "The release never looks healthy, so real drift goes unnoticed.",
@@ -16,11 +16,13 @@ var neverInSync = rule{applies: (*record.Run).Installed, find: findNeverInSync, 
 	More:  "Drift on such an object is not checked. Helm never compares: an upgrade that always fails is version-breaks-upgrade.",
 }}
 
+func compared(run *record.Run) bool { return run.Installed() && run.Under.Compares() }
+
 func findNeverInSync(run *record.Run) []finding {
 	var findings []finding
 	for _, ref := range object.Sorted(run.Install.Controls) {
 		control := run.Install.Controls[ref]
-		if control.InSync() || !run.Under.Compares() {
+		if control.InSync() {
 			continue
 		}
 		f := finding{ref: ref, fields: control.Seen, detail: control.Reason, message: "Straight after the install, every reconciliation fails."}

@@ -192,7 +192,7 @@ var ruleCases = map[string]struct {
 	"a CRD in crds/ stays as it was": {withCRDFolder(edited(widgets, "integer", "string")),
 		[]string{"upgrade-diverges CustomResourceDefinition/widgets spec.properties.size.type in-crd-folder"}},
 	"a CRD that moves to crds/ is deleted, and no more": {func(r *record.Run) {
-		withCRDFolder(crd)(r)
+		withCRDFolder(widgets)(r)
 		r.Upgrade.Deleted, r.Upgrade.After.Live = object.Sorted(r.Install.Live), object.Set{}
 	}, []string{"upgrade-deletes-data CustomResourceDefinition/widgets"}},
 	"only its descriptions do": {withCRDFolder(edited(widgets, "description: old", "description: older")), nil},

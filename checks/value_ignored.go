@@ -16,7 +16,7 @@ var valueIgnored = rule{applies: triedValues, find: findIgnoredValues, skip: ski
 	Title: "A value had an effect in the base, and has none now",
 	Why:   "The upgrade succeeds, and what the user set silently falls back to a default.",
 	Mend:  "Go on reading the old key, or stop with fail when it is set, and name the new one. If it is meant, say so in the release notes.",
-	More: "It covers the values that the target sets and, in the chart's own repository, the keys that values.yaml loses. " +
+	More: "It covers the values that the target sets and, in the chart's own repository, the keys that values.yaml loses or the templates stop reading. " +
 		"It is an error when a HelmRelease or an Application sets the value.",
 }}
 

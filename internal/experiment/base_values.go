@@ -5,6 +5,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -69,7 +70,7 @@ func (s Site) withoutRefusedKey(ctx context.Context, release *render.Release, re
 	return nil, "", false
 }
 
-// WithoutNewOptions drops from a base's borrowed values the keys that only the head's defaults have: no user of the base has set them.
+// WithoutNewOptions drops from a base's borrowed values the keys that only the head knows, in its defaults or its templates: no user of the base has set them.
 func WithoutNewOptions(base, head *render.Release) (*render.Release, error) {
 	if !base.Borrowed {
 		return base, nil
@@ -78,13 +79,34 @@ func WithoutNewOptions(base, head *render.Release) (*render.Release, error) {
 	if err != nil {
 		return nil, err
 	}
+	inBase, inHead := templateWords(base), templateWords(head)
 	for _, path := range keyPaths(values, nil) {
-		if hasKey(head.Defaults(), path) && !hasKey(base.Defaults(), path) {
+		key := path[len(path)-1]
+		newlyRead := inHead[key] > 0 && inBase[key] == 0
+		if !hasKey(base.Defaults(), path) && (hasKey(head.Defaults(), path) || newlyRead) {
 			base = base.Without(path)
 		}
 	}
 	return base, nil
 }
+
+// valueName is how a template names a value: after a dot, or in quotes for index and dig.
+var valueName = regexp.MustCompile(`[."]([\w-]+)`)
+
+// templateWords counts the names by which a chart's templates may read values.
+func templateWords(release *render.Release) map[string]int {
+	counts := map[string]int{}
+	for _, file := range release.Files {
+		if isTemplate(file.Name) {
+			for _, match := range valueName.FindAllSubmatch(file.Data, -1) {
+				counts[string(match[1])]++
+			}
+		}
+	}
+	return counts
+}
+
+func isTemplate(name string) bool { return strings.Contains("/"+name, "/templates/") }
 
 func hasKey(values map[string]any, path []string) bool {
 	_, found, _ := unstructured.NestedFieldNoCopy(values, path...)

@@ -3,9 +3,10 @@ package experiment
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
-	"github.com/Masterminds/semver/v3"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/version"
@@ -77,34 +78,32 @@ func (s Site) serverVersion() (*version.Version, error) {
 	return version.ParseGeneric(text)
 }
 
-// FitKubeVersion has templates see the newest Kubernetes that a chart allows, if nobody named one and the
-// chart refuses the server's. It returns that version, or nothing if it changed nothing.
-func (s Site) FitKubeVersion(release *render.Release) (string, error) {
-	chart, err := render.Input{Release: release}.Chart()
-	if err != nil || s.Sandbox.KubeVersion != "" || release.Argo.KubeVersion != "" {
-		return "", err
-	}
-	allowed, err := semver.NewConstraint(chart.Metadata.KubeVersion)
-	if err != nil {
-		return "", nil // There is none, or the install says what is wrong with it.
+// FitKubeVersion has templates see the newest Kubernetes that the head allows, and if possible its base too, if nobody
+// named one and they refuse the server's. It returns that version, or nothing if it changed nothing. base may be nil.
+func (s Site) FitKubeVersion(head, base *render.Release) (string, error) {
+	if s.Sandbox.KubeVersion != "" || head.Argo.KubeVersion != "" {
+		return "", nil
 	}
 	server, err := s.serverVersion()
 	if err != nil {
 		return "", err
 	}
-	fitting := newestAllowed(allowed, server)
+	fitting := newestAllowed(server, head, base)
+	if fitting == nil || fitting.GreaterThan(server) {
+		fitting = newestAllowed(server, head)
+	}
 	switch {
 	case fitting == nil || fitting.EqualTo(server):
-		return "", nil
+		return "", nil // If none is allowed, the install says so.
 	case fitting.GreaterThan(server):
-		return "", &ClusterDiffersError{fmt.Sprintf("the chart needs Kubernetes %s, and the test cluster is %s: %s", allowed, server, useAnotherCluster)}
+		return "", &ClusterDiffersError{fmt.Sprintf("the chart needs Kubernetes %s, and the test cluster is %s: %s", head.KubeVersions(), server, useAnotherCluster)}
 	}
 	s.Sandbox.KubeVersion = fitting.String()
 	return fitting.String(), nil
 }
 
 // newestAllowed prefers the server's version, then earlier ones, then the next few. It is nil if none is allowed.
-func newestAllowed(allowed *semver.Constraints, server *version.Version) *version.Version {
+func newestAllowed(server *version.Version, releases ...*render.Release) *version.Version {
 	const ahead = 10
 	candidates := []*version.Version{server}
 	for minor := int(server.Minor()); minor >= 0; minor-- {
@@ -114,7 +113,10 @@ func newestAllowed(allowed *semver.Constraints, server *version.Version) *versio
 		candidates = append(candidates, server.WithMinor(server.Minor()+step+1).WithPatch(0))
 	}
 	for _, v := range candidates {
-		if allowed.Check(semver.New(uint64(v.Major()), uint64(v.Minor()), uint64(v.Patch()), "", "")) {
+		refuses := func(r *render.Release) bool {
+			return r != nil && r.KubeVersions() != "" && !chartutil.IsCompatibleRange(r.KubeVersions(), v.String())
+		}
+		if !slices.ContainsFunc(releases, refuses) {
 			return v
 		}
 	}

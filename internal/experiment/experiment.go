@@ -84,8 +84,8 @@ type Series struct {
 	From *Revision
 	// Handover says that the user named that reconciler.
 	Handover bool
-	// Deployed says that the values are a real deployment's, and Sampled that they are a variant's.
-	Deployed, Sampled bool
+	// Deployed says that the values are a real deployment's.
+	Deployed bool
 	// Edits replace the catalogue, and ExtraEdits join it.
 	Edits, ExtraEdits []edit.Edit
 	// OnlyTrials, if set, selects the trials of a base, in which no remedy is tried either.

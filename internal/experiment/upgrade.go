@@ -15,6 +15,11 @@ func (s *Series) Upgrade(ctx context.Context) (*record.Upgrade, error) {
 		return nil, nil
 	}
 	upgrade, upgraded, err := s.upgradeFrom(ctx, *s.From, s.Revision)
+	if err == nil && !upgrade.Attempted() && s.From.Borrowed {
+		// It renders the head's values into something that the server refuses.
+		s.From.Release = s.From.WithOwnValues()
+		upgrade, upgraded, err = s.upgradeFrom(ctx, *s.From, s.Revision)
+	}
 	switch {
 	case err != nil || !upgrade.Attempted():
 	case upgrade.Failure != nil && !s.Handover:
@@ -45,9 +50,7 @@ func (s *Series) examineSuccess(ctx context.Context, upgrade *record.Upgrade, up
 		}
 		upgrade.SecondInstall = &again.state
 	}
-	if !s.Sampled {
-		upgrade.Values, err = s.tryValues(ctx)
-	}
+	upgrade.Values, err = s.tryValues(ctx)
 	return err
 }
 

@@ -56,7 +56,7 @@ type suspect struct {
 }
 
 // suspectValues returns the given values, and maybe the base's defaults, that the change may have cut off:
-// those that the head's defaults dropped, and those with a key that a line which is gone has mentioned.
+// those that the head's defaults dropped, those that its templates name less often, and given ones that a line which is gone has mentioned.
 func suspectValues(base, head *render.Release, withDefaults bool) ([]suspect, error) {
 	given, err := render.Input{Release: head}.Values()
 	if err != nil {
@@ -67,6 +67,7 @@ func suspectValues(base, head *render.Release, withDefaults bool) ([]suspect, er
 		all = loader.MergeMaps(base.Defaults(), given)
 	}
 	mentioned := wordsOfRemovedLines(base, head)
+	inBase, inHead := templateWords(base), templateWords(head)
 	var set, defaults []suspect
 	for _, path := range keyPaths(all, nil) {
 		if len(object.Map(all, path...)) > 0 {
@@ -81,7 +82,7 @@ func suspectValues(base, head *render.Release, withDefaults bool) ([]suspect, er
 		switch {
 		case isGiven && (dropped || slices.ContainsFunc(path, func(key string) bool { return mentioned[key] })):
 			set = append(set, changed)
-		case dropped:
+		case dropped || inHead[path[len(path)-1]] < inBase[path[len(path)-1]]:
 			defaults = append(defaults, changed)
 		}
 	}
@@ -106,8 +107,8 @@ func wordsOfRemovedLines(base, head *render.Release) map[string]bool {
 	}
 	words := map[string]bool{}
 	for _, file := range base.Files {
-		isTemplate := strings.Contains("/"+file.Name, "/templates/") || path.Base(file.Name) == "Chart.yaml"
-		if !isTemplate || bytes.Equal(file.Data, kept[file.Name]) {
+		readsValues := isTemplate(file.Name) || path.Base(file.Name) == "Chart.yaml"
+		if !readsValues || bytes.Equal(file.Data, kept[file.Name]) {
 			continue
 		}
 		before := string(file.Data)

@@ -59,13 +59,7 @@ func (p Policy) judgeTarget(t Target) result.Target {
 			p.addRest(&judged, t, c)
 		}
 	}
-	unseen := untestedVariants(judged, t)
-	if t.Coverage != nil {
-		unseen = append(skipLines(t.Coverage.Unreached, "no values were found that render %s"), unseen...)
-	}
-	for _, skip := range unseen {
-		p.judgeSkip(&judged, Comparison{}, skip)
-	}
+	p.judgeUnseenLines(&judged, t)
 	judged.Checks = slices.DeleteFunc(checks.Names(), func(name string) bool { return !slices.Contains(ran, name) })
 	judged.Findings = p.settle(judged, judged.Findings)
 	judged.Notes = append(judged.Notes, unusedAnnotations(judged, t)...)

@@ -69,7 +69,7 @@ func (p Policy) judgeSkip(t *result.Target, c Comparison, skip result.Skip) {
 	case broken, unchecked:
 		skip.Object = cmp.Or(skip.Object, "Chart/"+t.Chart)
 		f := uncheckedChange(skip, outcome)
-		f.Reconciler = c.Reconciler
+		f.Reconciler, f.Variant = c.Reconciler, c.flags()
 		t.Findings = append(t.Findings, f)
 	default:
 		t.NotChecked = append(t.NotChecked, result.NotChecked{

@@ -67,9 +67,9 @@ func weighVariant(f *result.Finding, circumstance result.Circumstance, c Compari
 	}
 }
 
-// untestedVariants has a skip for the lines of each variant that no reconciler installed, and that gave no finding.
-func untestedVariants(judged result.Target, t Target) []result.Skip {
-	var skips []result.Skip
+// untestedVariants returns those that no reconciler installed, and that gave no finding.
+func untestedVariants(judged result.Target, t Target) []*Variant {
+	var untested []*Variant
 	settled := map[string]bool{"": true}
 	for _, c := range t.Comparisons {
 		settled[c.flags()] = settled[c.flags()] || c.Head.Installed
@@ -79,14 +79,27 @@ func untestedVariants(judged result.Target, t Target) []result.Skip {
 	}
 	for _, c := range t.Comparisons {
 		if !settled[c.flags()] {
-			settled[c.flags()] = true
-			skips = append(skips, skipLines(c.Variant.Lines, "the chart does not install with the values that reach %s: "+strings.ReplaceAll(c.flags(), "%", "%%"))...)
+			settled[c.flags()], untested = true, append(untested, c.Variant)
 		}
 	}
-	return skips
+	return untested
 }
 
-// skipLines has one skip for each file. The reason has a %s for the lines.
+// judgeUnseenLines reports the changed lines that nothing got as far as the cluster.
+func (p Policy) judgeUnseenLines(judged *result.Target, t Target) {
+	for _, variant := range untestedVariants(*judged, t) {
+		for _, skip := range skipLines(variant.Lines, "the chart does not install with the values that reach") {
+			p.judgeSkip(judged, Comparison{Variant: variant}, skip)
+		}
+	}
+	if t.Coverage != nil {
+		for _, skip := range skipLines(t.Coverage.Unreached, "no values were found that render") {
+			p.judgeSkip(judged, Comparison{}, skip)
+		}
+	}
+}
+
+// skipLines has one skip for each file. Its reason ends with the lines.
 func skipLines(lines []Line, reason string) []result.Skip {
 	numbers := map[string][]int{}
 	for _, line := range lines {
@@ -96,7 +109,7 @@ func skipLines(lines []Line, reason string) []result.Skip {
 	for _, file := range slices.Sorted(maps.Keys(numbers)) {
 		slices.Sort(numbers[file])
 		skips = append(skips, result.Skip{
-			Cause: result.NotRendered, Object: file, File: file, Line: numbers[file][0], Reason: fmt.Sprintf(reason, spellLines(numbers[file])),
+			Cause: result.NotRendered, Object: file, File: file, Line: numbers[file][0], Reason: reason + " " + spellLines(numbers[file]),
 		})
 	}
 	return skips

@@ -34,7 +34,7 @@ func (e *examination) compare(ctx context.Context, p pair) (gate.Comparison, err
 	if err := e.usePrerequisites(ctx, e.Target.Prerequisites); err != nil {
 		return comparison, err
 	}
-	head := &experiment.Series{Revision: experiment.Revision{Release: p.head, Under: e.Spec}, Handover: e.InstalledBy != nil, Sampled: p.variant != nil}
+	head := &experiment.Series{Revision: experiment.Revision{Release: p.head, Under: e.Spec}, Handover: e.InstalledBy != nil}
 	if p.base != nil {
 		head.Base = &experiment.Revision{Release: p.base, Under: *cmp.Or(e.BaseSpec, &e.Spec), IsBase: true}
 	}
@@ -86,6 +86,10 @@ func (e *examination) examineBase(ctx context.Context, release *render.Release, 
 		},
 	}
 	run, err := e.perform(ctx, base, asked, false)
+	if err == nil && release.Borrowed && !run.Installed() && headRun.Installed() {
+		// It renders the head's values into something that the server refuses.
+		return e.examineBase(ctx, release.WithOwnValues(), head, headRun, found)
+	}
 	baseline := &gate.Baseline{Reading: checks.Read(run, checks.Names(), e.presenter(release))}
 	if e.BaseSpec != nil {
 		baseline.Trials = nil // A verdict that other settings make worse is no regression of the chart.
@@ -94,7 +98,7 @@ func (e *examination) examineBase(ctx context.Context, release *render.Release, 
 		return baseline, err
 	}
 	upgradesFail := run.Rollout != nil && slices.ContainsFunc(run.Rollout.Versions, func(s record.VersionStep) bool { return s.Failure != nil })
-	if !headRun.Installed() || run.Installed() && !upgradesFail {
+	if run.Installed() && !upgradesFail {
 		return baseline, nil
 	}
 	paper, err := e.site.OnPaper(ctx, base.Revision, head)

@@ -4,11 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/driftgate/driftgate/checks"
 	"github.com/driftgate/driftgate/internal/experiment"
 	"github.com/driftgate/driftgate/internal/gate"
 	"github.com/driftgate/driftgate/internal/sandbox"
-	"github.com/driftgate/driftgate/internal/source/render"
 	"github.com/driftgate/driftgate/internal/unit"
 )
 
@@ -64,35 +62,22 @@ func (e *examination) run(ctx context.Context) ([]gate.Comparison, error) {
 	}
 	comparison, err := e.compare(ctx, plain)
 	comparison.Head.Notes = append(comparison.Head.Notes, loaded.notes...)
-	if err != nil || kept == nil || !comparison.Head.Installed {
-		return []gate.Comparison{comparison}, err
+	comparisons := []gate.Comparison{comparison}
+	if err != nil || !comparison.Head.Installed {
+		return comparisons, err
 	}
-	upgrade, err := e.compare(ctx, *kept)
-	return []gate.Comparison{comparison, upgrade}, err
-}
-
-// pairs returns the head and the base with their own values. A chart's ci file, or its placeholders, stand for users
-// who keep their values when they upgrade, so if the base's differ, the upgrade gets a second pair that has those on both sides.
-func (e *examination) pairs(ctx context.Context, head, base *render.Release) (plain pair, kept *pair, err error) {
-	plain = pair{head: head, checks: e.Checks, keptValues: e.Target.UpgradeOnly && e.Target.ExampleValues}
-	if base == nil {
-		return plain, nil, nil
+	for _, p := range kept {
+		upgrade, err := e.compare(ctx, p)
+		// One account of what the upgrade does is enough for a reviewer.
+		if slices.ContainsFunc(comparisons, func(c gate.Comparison) bool { return c.Head.Change != nil }) {
+			upgrade.Head.Change = nil
+		}
+		comparisons = append(comparisons, upgrade)
+		if err != nil {
+			return comparisons, err
+		}
 	}
-	plain.base = e.site.FitValues(ctx, base)
-	standsForUsers := e.Target.ExampleValues || head.Placeholders || base.Placeholders
-	if !standsForUsers || e.Target.UpgradeOnly || !slices.Contains(e.Checks, checks.Upgrade) {
-		return plain, nil, nil
-	}
-	had, err := experiment.WithoutNewOptions(base, head)
-	if err != nil {
-		return plain, nil, err
-	}
-	had = e.site.FitValues(ctx, had)
-	if same, err := had.HasValuesOf(head); same || err != nil {
-		return plain, nil, err
-	}
-	plain.upgradedApart = true
-	return plain, &pair{head: head.WithValuesOf(had), base: had, checks: []string{checks.Upgrade}, keptValues: true}, nil
+	return comparisons, nil
 }
 
 // usePrerequisites gives the sandbox these, in place of others.

@@ -22,36 +22,38 @@ type revisions struct {
 
 // load reads a target's charts, and learns their secrets before anything can quote one.
 func (e *examination) load(ctx context.Context, t unit.Target) (revisions, error) {
-	var loaded revisions
 	head, err := render.Load(t.Release)
 	if err != nil {
-		return loaded, err
+		return revisions{}, err
 	}
 	e.site.LearnSecrets(head)
-	renderedFor, err := e.site.FitKubeVersion(head)
+	loaded := revisions{head: head}
+	if t.Base != nil {
+		loaded.base, err = render.Load(*t.Base)
+		if err != nil {
+			return loaded, fmt.Errorf("the base: %w", err)
+		}
+		e.site.LearnSecrets(loaded.base)
+	}
+
+	renderedFor, err := e.site.FitKubeVersion(loaded.head, loaded.base)
 	if err != nil {
 		return loaded, err
 	}
 	if renderedFor != "" {
-		loaded.notes = append(loaded.notes, "The chart's kubeVersion excludes the test cluster's, so its templates saw Kubernetes "+renderedFor+"; --kube-version names yours.")
+		loaded.notes = append(loaded.notes, "A kubeVersion in Chart.yaml excludes the test cluster's, so templates saw Kubernetes "+renderedFor+"; --kube-version names yours.")
 	}
+
 	if !t.UpgradeOnly || !t.ExampleValues { // Otherwise it stands for users who keep the base's values.
-		head, loaded.placeholders, err = e.withPlaceholders(ctx, head, t)
+		loaded.head, loaded.placeholders, err = e.withPlaceholders(ctx, head, t)
 	}
-	loaded.head = head
+	if err == nil && loaded.base != nil {
+		loaded.base, _, err = e.withPlaceholders(ctx, loaded.base, t)
+	}
 	flags := variant.Variant{Set: loaded.placeholders}.Flags()
 	if len(flags) > 0 {
 		loaded.notes = append(loaded.notes, "The chart requires values and was given none, so it got placeholders: "+shellescape.QuoteCommand(flags)+". A ci/*-values.yaml file replaces them.")
 	}
-	if err != nil || t.Base == nil {
-		return loaded, err
-	}
-	base, err := render.Load(*t.Base)
-	if err != nil {
-		return loaded, fmt.Errorf("the base: %w", err)
-	}
-	e.site.LearnSecrets(base)
-	loaded.base, _, err = e.withPlaceholders(ctx, base, t)
 	return loaded, err
 }
 

@@ -108,9 +108,10 @@ func VariantChecks(asked []string) []string {
 // compareVariants tries the job's variants, each with the same values on both sides.
 func (e *examination) compareVariants(ctx context.Context, loaded revisions) ([]gate.Comparison, error) {
 	var comparisons []gate.Comparison
-	apiVersions := e.site.Sandbox.APIVersions
+	base, apiVersions := e.site.FitValues(ctx, loaded.base), e.site.Sandbox.APIVersions
 	for _, v := range e.Variants {
-		p := pair{head: v.Values.On(loaded.head), base: v.Values.OnBase(e.site.FitValues(ctx, loaded.base)), checks: VariantChecks(e.Checks), variant: &v.Variant}
+		p := pair{head: v.Values.On(loaded.head), base: v.Values.OnBase(base), checks: VariantChecks(e.Checks), variant: &v.Variant}
+		p.base.Borrowed = false // The control has the variant's values, or there is none.
 		if v.ReleaseName != "" {
 			p.head, p.base = p.head.Named(v.ReleaseName), p.base.Named(v.ReleaseName)
 		}
@@ -119,8 +120,7 @@ func (e *examination) compareVariants(ctx context.Context, loaded revisions) ([]
 		}
 		e.site.Sandbox.APIVersions = slices.Concat(apiVersions, v.Values.APIVersions)
 		if v.NewOption {
-			p.base.Borrowed, p.base.OwnValues, p.base.OwnSet = true, loaded.base.Values, loaded.base.Set
-			p.base = e.site.FitValues(ctx, p.base)
+			p.base = e.site.FitValues(ctx, base.Borrowing(p.base))
 		}
 		e.site.LearnSecrets(p.head) // It may switch a Secret on.
 		comparison, err := e.compare(ctx, p)

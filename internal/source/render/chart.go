@@ -55,6 +55,9 @@ func (r *Release) RefuseLargeFiles() error {
 // AppVersion is the chart's.
 func (r *Release) AppVersion() string { return r.loaded.AppVersion() }
 
+// KubeVersions is the range that the chart allows; empty for any.
+func (r *Release) KubeVersions() string { return r.loaded.Metadata.KubeVersion }
+
 // Input is one render of a release.
 type Input struct {
 	*Release

@@ -29,14 +29,18 @@ func (r Release) WithValuesOf(other *Release) *Release {
 	return &r
 }
 
-// HasValuesOf reports whether two releases were given the same values.
-func (r *Release) HasValuesOf(other *Release) (bool, error) {
-	own, err := Input{Release: r}.Values()
-	if err != nil {
-		return false, err
-	}
-	others, err := Input{Release: other}.Values()
-	return reflect.DeepEqual(own, others), err
+// Borrowing returns a base with the head's values, and with its present ones as its own.
+func (r Release) Borrowing(head *Release) *Release {
+	borrowing := r.WithValuesOf(head)
+	borrowing.Borrowed, borrowing.OwnValues, borrowing.OwnHelm3Values, borrowing.OwnSet = true, r.Values, r.Helm3Values, r.Set
+	return borrowing
+}
+
+// HasValuesOf reports whether two releases were given the same values. Those that cannot be read are like no others.
+func (r *Release) HasValuesOf(other *Release) bool {
+	own, ownErr := Input{Release: r}.Values()
+	others, otherErr := Input{Release: other}.Values()
+	return ownErr == nil && otherErr == nil && reflect.DeepEqual(own, others)
 }
 
 // Named returns the release under another name.
