@@ -27,7 +27,7 @@ func main() {
 	flag.StringVar(&theirs.helm, "helm", "helm", "the Helm 3 program; kubectl must be on PATH")
 	flag.StringVar(&theirs.kubeconfig, "kubeconfig", "", "a throwaway cluster for the script (default: an embedded one)")
 	flag.IntVar(&theirs.sample, "sample", 12, "how many of the trials the script is timed on")
-	reconcilers := flag.String("reconcilers", strings.Join(spec.Defaults[1:], " ")+" survey", "what else to time, besides helm3")
+	reconcilers := flag.String("reconcilers", strings.Join(spec.Defaults[1:], " ")+" all", "what else to time, besides helm3")
 	scale := flag.Bool("scale", false, "time generated charts instead")
 	flag.Parse()
 	log.SetFlags(0)
@@ -64,7 +64,7 @@ func compare(chart string, theirs script, reconcilers []string) error {
 		filepath.Base(chart), perTrial.Seconds(), total, total/ours.wall.Seconds(), ours)
 	for _, reconciler := range reconcilers {
 		args := []string{"check", chart}
-		if reconciler != "survey" {
+		if reconciler != "all" {
 			args = append(args, "--reconciler", reconciler)
 		}
 		other, err := driftgate(args...)

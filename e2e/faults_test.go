@@ -26,7 +26,7 @@ func TestASignalEndsTheRunInAnyPhase(t *testing.T) {
 	} {
 		t.Run(phase, func(t *testing.T) {
 			t.Parallel()
-			// Three reconcilers of the survey are still to come when the signal is sent.
+			// Three reconcilers are still to come when the signal is sent.
 			c := newCommand(t, fixture(t, "config-without-checksum").dir, checkJSON+"chart --base base").startUntil(phase)
 			must(t, c.Process.Signal(signal))
 			wantEqual(t, "outcome", c.finish(couldNotRun).result().Outcome, result.Incomplete)

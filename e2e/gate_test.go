@@ -10,7 +10,7 @@ import (
 
 const rolloutUnderHelm = "chart --checks rollout --reconciler helm4 "
 
-func TestThePrintedPatchMendsAHelmCreateChart(t *testing.T) {
+func TestThePrintedPatchFixesAHelmCreateChart(t *testing.T) {
 	t.Parallel()
 	w := fixture(t, "helm-create").commit()
 	target := check(t, w.dir, failed, rolloutUnderHelm, "--output", "text=report.txt")
@@ -20,7 +20,7 @@ func TestThePrintedPatchMendsAHelmCreateChart(t *testing.T) {
 	replayed := driftgate(t, w.dir, failed, strings.TrimPrefix(f.Replay, "driftgate"), "--format", "json").result()
 	wantEqual(t, "the replayed findings", replayed.Targets[0].Findings, target.Findings)
 
-	w.write("mend.patch", f.Patch).git("apply", "mend.patch")
+	w.write("fix.patch", f.Patch).git("apply", "fix.patch")
 	wantFindings(t, check(t, w.dir, passed, rolloutUnderHelm))
 }
 
@@ -40,7 +40,7 @@ func TestAnOldFaultDoesNotGate(t *testing.T) {
 	wantEqual(t, "the finding's id", target.Findings[0].ID, old.Findings[0].ID)
 }
 
-func TestAMendedFaultIsFixed(t *testing.T) {
+func TestARepairedFaultIsFixed(t *testing.T) {
 	t.Parallel()
 	w := fixture(t, "random-password-mended").add("base", "random-password/chart")
 	wantFindings(t, check(t, w.dir, passed, rolloutUnderHelm+"--base base"), "fixed error unstable-render Secret/app")
@@ -95,7 +95,7 @@ func TestWaiversAndSeverities(t *testing.T) {
 	}
 }
 
-func TestASurveyWarnsOfWhatHoldsForOnlySome(t *testing.T) {
+func TestWithNoReconcilerNamedWhatHoldsForOnlySomeWarns(t *testing.T) {
 	t.Parallel()
 	target := check(t, fixture(t, "duplicate-env").dir, passed, "chart --checks install")
 	wantFindings(t, target, slices.Repeat([]string{"new warning install-fails Deployment/app"}, 2)...)

@@ -67,7 +67,7 @@ func helmVerdicts(t *testing.T, h helmProgram) verdicts {
 	must(t, err)
 	manifests, err := object.Parse(text, "the release")
 	must(t, err)
-	// Disposable lets the lease edit objects that it did not make.
+	// Disposable lets the sandbox edit objects that it did not make.
 	box := openSandbox(t, cluster.Access{Kubeconfig: []byte(readFile(t, h.kubeconfig)), Disposable: true})
 	for _, manifest := range manifests {
 		box.Place(manifest.Unstructured, h.namespace)

@@ -88,7 +88,7 @@ func exampleOutput(t *testing.T, c fixtures.Case, example fixtures.Example, chec
 	}
 	finding := sections[i]
 	if aboutTrial {
-		finding += sections[i+1] // The settings that mended it.
+		finding += sections[i+1] // The settings that fixed it.
 	}
 	return "$ driftgate " + line + "\n" + sections[0] + strings.TrimRight(finding, "\n") + "\n"
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/driftgate/driftgate/internal/report"
 )
 
-// everyOutput runs a verbose survey that fails, and returns each report and what it printed, by name.
+// everyOutput runs a verbose check under all reconcilers that fails, and returns each report and what it printed, by name.
 func everyOutput(w workspace, line string) map[string]string {
 	w.t.Helper()
 	var files []string

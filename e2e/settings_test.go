@@ -25,9 +25,9 @@ func TestTheRenumberedPortHasAVerifiedRemedy(t *testing.T) {
 		wantText(t, f.Remedy.Setting, settings[f.Reconciler])
 	}
 	// A user who takes the advice gets what it promised.
-	mended := []string{"helm3:force", "helm4:server-side=false,force-replace", "flux:override-manager=kubectl-edit", "argocd:replace"}
-	target = check(t, w.dir, passed, line, reconcilerFlags(mended)...)
-	for _, spec := range mended {
+	fixed := []string{"helm3:force", "helm4:server-side=false,force-replace", "flux:override-manager=kubectl-edit", "argocd:replace"}
+	target = check(t, w.dir, passed, line, reconcilerFlags(fixed)...)
+	for _, spec := range fixed {
 		wantEqual(t, spec, verdictsUnder(target, spec), verdicts{"service-port-change": result.Converged})
 	}
 }

@@ -22,7 +22,7 @@ The reconcilers stand for %s.
 | Verdict | Meaning |
 |---|---|
 | converged | The object is as it was before the edit |
-| *survived* | The reconciler is content, and some of the edit is still there |
+| *survived* | The reconciler reports in sync, and some of the edit is still there |
 | **stuck** | The reconciler still fails in the last of three rounds |
 
 This command gives one column, and with ` + "`--verbose`" + ` the kubectl command of each edit that did not converge:

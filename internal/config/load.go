@@ -16,7 +16,7 @@ import (
 	"github.com/driftgate/driftgate/internal/source/values"
 )
 
-// Load reads and validates a file. Its error has one line for each mistake: file, line, cause and mend.
+// Load reads and validates a file. Its error has one line for each mistake: file, line, cause and fix.
 func Load(path string) (Config, error) {
 	data, err := values.ReadText(path)
 	if err != nil {

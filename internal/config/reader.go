@@ -104,7 +104,8 @@ func (r *reader) pairs(node *yaml.Node) []pair {
 				sources = resolve(value).Content
 			}
 			for _, source := range sources {
-				if source = resolve(source); source.Kind == yaml.MappingNode {
+				source = resolve(source)
+				if source.Kind == yaml.MappingNode {
 					merged = append(merged, r.pairs(source)...)
 				}
 			}

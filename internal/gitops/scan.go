@@ -45,7 +45,8 @@ func cleanPaths(paths []string) ([]string, error) {
 	}
 	cleaned := make([]string, len(paths))
 	for i, p := range paths {
-		if cleaned[i] = path.Clean(filepath.ToSlash(p)); !filepath.IsLocal(cleaned[i]) {
+		cleaned[i] = path.Clean(filepath.ToSlash(p))
+		if !filepath.IsLocal(cleaned[i]) {
 			return nil, fmt.Errorf("%s is outside the repository: run driftgate in the repository that holds it", p)
 		}
 	}

@@ -72,7 +72,7 @@ type Finding struct {
 	// Mend says what to change, and Patch is that change as a unified diff, where one is known.
 	Mend  string `json:"mend,omitempty"`
 	Patch string `json:"patch,omitempty"`
-	// Remedy is the reconciler setting that mended a trial; nil when none did.
+	// Remedy is the reconciler setting that fixed a trial; nil when none did.
 	Remedy *Remedy `json:"remedy,omitempty"`
 	// Replay is the shell command that shows the finding again.
 	Replay string `json:"replay,omitempty"`

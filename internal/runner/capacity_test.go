@@ -11,6 +11,6 @@ func TestOnlyAFullDiskIsBlamed(t *testing.T) {
 		t.Errorf("with room: %v", err)
 	}
 	if err := shortOfDisk(t.TempDir(), math.MaxUint64); err == nil || !strings.Contains(err.Error(), "TMPDIR") {
-		t.Errorf("without room: got %v, want the mend", err)
+		t.Errorf("without room: got %v, want the fix", err)
 	}
 }

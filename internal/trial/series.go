@@ -44,7 +44,8 @@ func Run(ctx context.Context, trials []*Trial, remedies bool) error {
 	var again []*Trial
 	for _, t := range trials {
 		if t.Failed() && leaders[t.cause()] == nil {
-			if leaders[t.cause()] = t; !t.remedies {
+			leaders[t.cause()] = t
+			if !t.remedies {
 				t.remedies, again = true, append(again, t)
 			}
 		}

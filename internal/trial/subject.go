@@ -38,7 +38,7 @@ type Subject struct {
 	client     dynamic.ResourceInterface
 	// noise is what a correction changes even when nobody has edited anything.
 	noise object.Changes
-	// controlled is set once the reconciler has been seen to be content with the installed state.
+	// controlled is set once the installed state has been seen to be in sync.
 	controlled bool
 }
 

@@ -46,7 +46,7 @@ func (s *Subject) Control(ctx context.Context) (Outcome, error) {
 }
 
 // Try makes the edit and lets the reconciler correct it. With remedies, a trial that fails is run again
-// under each setting that might mend it, until one does. A *RefusedError means that there was no trial.
+// under each setting that might fix it, until one does. A *RefusedError means that there was no trial.
 func (s *Subject) Try(ctx context.Context, e edit.Edit, remedies bool) (Outcome, error) {
 	if err := s.Make(ctx, e); err != nil {
 		return Outcome{}, err
@@ -124,7 +124,7 @@ func kept(edited *unstructured.Unstructured, c object.Change) bool {
 	return edited != nil && reflect.DeepEqual(c.Path.In(edited.Object), c.New)
 }
 
-// correct gives the reconciler its rounds. Converged here only means that it is content.
+// correct gives the reconciler its rounds. Converged here only means that it reports in sync.
 func (s *Subject) correct(ctx context.Context, correct corrector) (Outcome, error) {
 	var outcome Outcome
 	for round := 1; round <= rounds; round++ {
@@ -137,7 +137,7 @@ func (s *Subject) correct(ctx context.Context, correct corrector) (Outcome, erro
 		if err := errors.Join(s.look(ctx), s.sandbox.ClusterErr()); err != nil {
 			return outcome, err
 		}
-		// The control has already shown that the reconciler is content with the installed state.
+		// The control has already shown that the installed state is in sync.
 		if outcome.Verdict == result.Flapping && s.controlled && s.Live != nil && s.intact() {
 			outcome.Verdict = result.Converged
 		}
