@@ -24,12 +24,14 @@ type Change struct {
 }
 
 // Changes returns the lines of the head's templates that differ from the base's and can have an effect on
-// what is deployed. Deleted lines count as one change, at the line that follows them.
+// what is deployed. Deleted lines count as one change, at the line that follows them. A line that includes
+// a helper or a file that is gone has changed too.
 func Changes(base, head *Chart) []Change {
 	before := map[string]*Chart{}
 	for _, chart := range base.All() {
 		before[chart.Folder] = chart
 	}
+	vanished := vanishedNames(base, head)
 	var changes []Change
 	for _, chart := range head.All() {
 		if chart.Downloaded {
@@ -41,8 +43,8 @@ func Changes(base, head *Chart) []Change {
 		}
 		for _, t := range chart.Templates {
 			old := predecessor(t, earlier, chart.Templates)
-			if !t.Aside && t.text != old.text {
-				changes = append(changes, compare(old, t, unchangedDefines(t, earlier), head.rendersTopOf(t))...)
+			if dangling := t.including(vanished); !t.Aside && (t.text != old.text || len(dangling) > 0) {
+				changes = append(changes, compare(old, t, dangling, unchangedDefines(t, earlier), head.rendersTopOf(t))...)
 			}
 		}
 	}
@@ -95,14 +97,18 @@ func (c *Chart) rendersTopOf(t *Template) bool {
 	})
 }
 
-func compare(old, t *Template, unchangedDefines map[string]bool, rendersTop bool) []Change {
+func compare(old, t *Template, dangling []part, unchangedDefines map[string]bool, rendersTop bool) []Change {
 	tests := t.testDocuments()
 	needed := map[int][]Block{}
 	need := func(line int, p part) {
 		inTest := slices.ContainsFunc(tests, func(span [2]int) bool { return span[0] <= p.start && p.start < span[1] })
-		if !inTest && !unchangedDefines[p.define] && (rendersTop || p.define != "") && !slices.Contains(needed[line], p.needs) {
+		isMoved := unchangedDefines[p.define] && !slices.Contains(dangling, p)
+		if !inTest && !isMoved && (rendersTop || p.define != "") && !slices.Contains(needed[line], p.needs) {
 			needed[line] = append(needed[line], p.needs)
 		}
+	}
+	for _, p := range dangling {
+		need(t.lineOf(p), p)
 	}
 	before, after := old.lines(), t.lines()
 	for _, hunk := range hunks(before, after) {

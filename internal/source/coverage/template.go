@@ -31,7 +31,8 @@ type Template struct {
 	text       string
 	lineStarts []int
 	// parts cover the text, in order.
-	parts []part
+	parts    []part
+	openings []opening
 	// probed is the text with a call to probeFunc at the start of each block.
 	probed string
 }
@@ -144,6 +145,9 @@ func (t *Template) divide(newBlock func() Block) {
 			stack[len(stack)-1].jumps = true
 		case "/*":
 			own.needs = none
+		}
+		if slices.Contains([]string{"if", "with", "range", "else", "else if"}, a.word) {
+			t.openings = append(t.openings, opening{own, opened, stack[len(stack)-2].block})
 		}
 		if a.word == "else if" {
 			// Only its opening braces still belong to the branch before it.

@@ -46,10 +46,6 @@ func (s *search) goals() []*goal {
 
 // blankValues returns a goal for each value that a changed line prints and that no target fills.
 func (s *search) blankValues() []*goal {
-	changed := map[Line]bool{}
-	for _, change := range s.changes {
-		changed[change.Line] = true
-	}
 	// One value is enough where a range or a helper prints many at one line.
 	type spot struct {
 		line Line
@@ -58,7 +54,7 @@ func (s *search) blankValues() []*goal {
 	first := map[spot]flow.Path{}
 	var goals []*goal
 	for _, use := range s.analysis.Uses {
-		at := slices.IndexFunc(use.Lines, func(line Line) bool { return changed[line] })
+		at := slices.IndexFunc(use.Lines, func(line Line) bool { return s.edited[line] })
 		if at < 0 || use.Path[len(use.Path)-1] == flow.EachKey ||
 			slices.ContainsFunc(s.targets, func(t *target) bool { return !t.start().Lacks(use) }) {
 			continue

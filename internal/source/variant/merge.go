@@ -95,7 +95,7 @@ func (s *search) gains(t *trial) []coverage.Block {
 }
 
 // kept returns the trials that fit in the limit: first those that show a new fault, then those that reach most.
-func (s *search) kept() []*trial {
+func (s *search) kept(limit int) []*trial {
 	trials := slices.Clone(s.trials)
 	rank := func(t *trial) int {
 		if t.baseWorks {
@@ -104,5 +104,5 @@ func (s *search) kept() []*trial {
 		return int(t.verdict)
 	}
 	slices.SortStableFunc(trials, func(a, b *trial) int { return cmp.Or(rank(a)-rank(b), len(s.gains(b))-len(s.gains(a))) })
-	return trials[:min(len(trials), MaxVariants)]
+	return trials[:min(len(trials), limit)]
 }

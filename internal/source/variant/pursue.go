@@ -20,7 +20,9 @@ func (s *search) findVariants(ctx context.Context) {
 	if len(s.usable) == 0 {
 		return
 	}
-	s.analyzeBase(s.usable[0])
+	if !s.swapped {
+		s.analyzeBase(s.usable[0])
+	}
 	for waiting := goals; len(waiting) > 1 && s.mayGoOn(ctx) && s.work.Steps < maxSteps/2; waiting = s.open(waiting) {
 		var batch []*goal
 		batch, waiting = s.pack(waiting)

@@ -18,7 +18,11 @@ var upgradeField = regexp.MustCompile(`\.(IsUpgrade|IsInstall|Revision)\b`)
 
 // search is the state of Find for one chart.
 type search struct {
-	head, base   *coverage.Chart
+	head, base *coverage.Chart
+	// swapped says that head is the chart before the change, and base the one after it.
+	swapped bool
+	// edited are the lines whose own text changed.
+	edited       map[Line]bool
 	capabilities *common.Capabilities
 	changes      []coverage.Change
 	targets      []*target
@@ -56,21 +60,27 @@ type target struct {
 }
 
 func newSearch(pair Pair, kubeVersion string, apiVersions []string) (*search, error) {
-	s := &search{
-		reached: map[coverage.Block]bool{}, goalFor: map[coverage.Block]*goal{}, problems: map[string]problems{},
-		refusals: map[string]coverage.Result{}, baseResults: map[string]coverage.Result{},
-	}
-	var err error
-	if s.capabilities, err = coverage.Capabilities(kubeVersion, apiVersions); err != nil {
+	capabilities, err := coverage.Capabilities(kubeVersion, apiVersions)
+	if err != nil {
 		return nil, err
 	}
-	if s.head, err = coverage.Parse(pair.Head); err != nil {
+	head, err := coverage.Parse(pair.Head)
+	if err != nil {
 		return nil, err
 	}
+	s := newSearchOf(head, nil, capabilities)
 	if pair.Base != nil {
 		s.base, err = coverage.Parse(pair.Base)
 	}
 	return s, err
+}
+
+func newSearchOf(head, base *coverage.Chart, capabilities *common.Capabilities) *search {
+	return &search{
+		head: head, base: base, capabilities: capabilities,
+		reached: map[coverage.Block]bool{}, goalFor: map[coverage.Block]*goal{}, problems: map[string]problems{},
+		refusals: map[string]coverage.Result{}, baseResults: map[string]coverage.Result{},
+	}
 }
 
 // analyze follows the head's templates as the target renders them.
@@ -174,9 +184,10 @@ func (s *search) isReached(block coverage.Block) bool {
 }
 
 // deploysNothing reports whether a block is in a helper that only NOTES.txt and tests use, or in one of a library that this chart does not use.
+// So it does for any unused helper that is deleted.
 func (s *search) deploysNothing(file string, block coverage.Block) bool {
 	if s.analysis == nil || s.isReached(block) || len(s.analysis.Routes[block]) > 0 || s.analysis.Incomplete {
 		return false
 	}
-	return s.analysis.Aside[block] || strings.HasPrefix(file, "charts/")
+	return s.swapped || s.analysis.Aside[block] || strings.HasPrefix(file, "charts/")
 }

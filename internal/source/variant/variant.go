@@ -69,7 +69,7 @@ func joined(a, b unit.Overrides) unit.Overrides {
 	return unit.Overrides{JSON: slices.Concat(a.JSON, b.JSON), Values: slices.Concat(a.Values, b.Values), Strings: slices.Concat(a.Strings, b.Strings)}
 }
 
-// Line is a line of a template in the head.
+// Line is a line of a template in the head, or of one that only the base has.
 type Line = coverage.Line
 
 // Pair is one target. Base is nil if it has none.
@@ -104,47 +104,64 @@ func Find(ctx context.Context, o Options) (Plan, error) {
 		return Plan{}, err
 	}
 	s.changes = coverage.Changes(s.base, s.head)
-	if len(s.changes) == 0 {
-		return Plan{}, nil
+	s.edited = map[Line]bool{}
+	for _, change := range s.changes {
+		s.edited[change.Line] = true
 	}
 	for i, pair := range o.Targets {
 		s.targets = append(s.targets, &target{Pair: pair, index: i, work: &s.work})
 	}
-	parses := s.coverTargets(ctx)
-	if parses {
+	if !s.coverTargets(ctx) {
+		return Plan{}, ctx.Err()
+	}
+	if len(s.changes) > 0 {
 		s.findVariants(ctx)
 	}
-	if err := ctx.Err(); err != nil || !parses {
+	plan := &draft{counted: map[Line]bool{}}
+	s.addTo(plan)
+	if removals := coverage.Removals(s.base, s.head); len(removals) > 0 {
+		s.findRemovals(ctx, removals, plan)
+	}
+	if err := ctx.Err(); err != nil {
 		return Plan{}, err
 	}
-	return s.plan(), nil
+	plan.Changed = len(plan.counted)
+	return plan.Plan, nil
 }
 
-func (s *search) plan() Plan {
-	plan := Plan{Renders: s.renders + s.covering}
-	kept := s.kept()
-	for _, trial := range kept {
-		plan.Variants = append(plan.Variants, trial.Variant)
-	}
+// draft is a plan in the making. Several changes may be at one line, which counts once.
+type draft struct {
+	Plan
+	counted map[Line]bool
+}
+
+func (s *search) addTo(plan *draft) {
+	plan.Renders = s.renders + s.covering
+	kept := s.kept(MaxVariants - len(plan.Variants))
 	for _, change := range s.changes {
-		reached := true
 		for _, block := range change.Blocks {
-			if s.reached[block] || s.deploysNothing(change.File, block) {
+			if s.deploysNothing(change.File, block) {
 				continue
 			}
-			i := slices.IndexFunc(kept, func(t *trial) bool { return s.counts(t, block) })
-			if i < 0 {
-				reached = false
-			} else if !slices.Contains(plan.Variants[i].Lines, change.Line) {
-				plan.Variants[i].Lines = append(plan.Variants[i].Lines, change.Line)
+			plan.counted[change.Line] = true
+			if s.reached[block] {
+				continue
+			}
+			if i := slices.IndexFunc(kept, func(t *trial) bool { return s.counts(t, block) }); i >= 0 {
+				kept[i].Lines = withLine(kept[i].Lines, change.Line)
+			} else {
+				plan.Unreached = withLine(plan.Unreached, change.Line)
 			}
 		}
-		if !reached {
-			plan.Unreached = append(plan.Unreached, change.Line)
-		}
-		if slices.ContainsFunc(change.Blocks, func(block coverage.Block) bool { return !s.deploysNothing(change.File, block) }) {
-			plan.Changed++
-		}
 	}
-	return plan
+	for _, t := range kept {
+		plan.Variants = append(plan.Variants, t.Variant)
+	}
+}
+
+func withLine(lines []Line, line Line) []Line {
+	if slices.Contains(lines, line) {
+		return lines
+	}
+	return append(lines, line)
 }
