@@ -96,7 +96,10 @@ func (g *goal) nearest(state *flow.State) []flow.Route {
 // candidates returns ways to a goal from the usable target that is closest to it: those with the base's options
 // first, and then the smallest.
 func (s *search) candidates(g *goal) []candidate {
-	targets := s.usable
+	targets := slices.DeleteFunc(slices.Clone(s.usable), func(t *target) bool { return s.hides(t, g) })
+	if len(targets) == 0 {
+		return nil
+	}
 	closest := slices.MinFunc(targets, func(a, b *target) int {
 		return a.start().Unmet(g.nearest(a.start())[0]) - b.start().Unmet(g.nearest(b.start())[0])
 	})

@@ -80,6 +80,9 @@ func (s *search) combine(goals []*goal) (candidate, []*goal) {
 		if s.work.Steps > maxSteps/2 {
 			break
 		}
+		if s.hides(combined.target, g) {
+			continue
+		}
 		route := g.nearest(combined.state)[0]
 		alone := flow.Solve(combined.target.start(), route, s.samples)
 		if len(alone) == 0 || !combined.state.Allows(route...) && s.classOf(alone[0]) != class {

@@ -20,7 +20,8 @@ var upgradeField = regexp.MustCompile(`\.(IsUpgrade|IsInstall|Revision)\b`)
 type search struct {
 	head, base *coverage.Chart
 	// swapped says that head is the chart before the change, and base the one after it.
-	swapped bool
+	swapped     bool
+	defaultUses []defaultUse
 	// edited are the lines whose own text changed.
 	edited       map[Line]bool
 	capabilities *common.Capabilities
@@ -83,8 +84,11 @@ func newSearchOf(head, base *coverage.Chart, capabilities *common.Capabilities) 
 	}
 }
 
-// analyze follows the head's templates as the target renders them.
+// analyze follows the head's templates as the target renders them, once.
 func (s *search) analyze(t *target) {
+	if s.analysis != nil {
+		return
+	}
 	s.analysis = flow.Analyze(s.head, s.setting(t.Head, t.start().Values))
 	s.samples = sample.New(s.analysis, t.start().Values)
 }
@@ -138,12 +142,14 @@ func (s *search) cover(ctx context.Context, t *target) {
 // renderHead renders an install. If that misses a wanted block and the chart can tell, it adds what an upgrade reaches.
 func (s *search) renderHead(ctx context.Context, release *render.Release, setting coverage.Setting, wanted []coverage.Block) coverage.Result {
 	result := s.head.Render(ctx, release, setting)
+	s.reachDefaults(release, setting, result)
 	misses := slices.ContainsFunc(wanted, func(block coverage.Block) bool { return !result.Reached[block] })
 	if result.Outcome == coverage.Rendered && misses && s.tellsUpgrades() {
 		setting.Upgrade, setting.SkipSchema = true, true
 		for block := range s.head.Render(ctx, release, setting).Reached {
 			result.Reached[block] = true
 		}
+		s.reachDefaults(release, setting, result)
 	}
 	return result
 }

@@ -111,6 +111,7 @@ func Find(ctx context.Context, o Options) (Plan, error) {
 	for i, pair := range o.Targets {
 		s.targets = append(s.targets, &target{Pair: pair, index: i, work: &s.work})
 	}
+	s.addChangedDefaults(s.targets[first])
 	if !s.coverTargets(ctx) {
 		return Plan{}, ctx.Err()
 	}

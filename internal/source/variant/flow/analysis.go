@@ -56,6 +56,10 @@ type Use struct {
 	// Place is where a Printed value lands, and Lines are the actions that print it with no condition of their own.
 	Place Place
 	Lines []coverage.Line
+	// Sites are, for any other use, the includes that lead to it and then its own action.
+	Sites []Site
+	// condition is that of the if or with whose opening holds the use.
+	condition *Expr
 }
 
 // UseKind is what a template does with a value.
@@ -125,7 +129,7 @@ func Analyze(chart *coverage.Chart, setting Setting) *Analysis {
 			if t.Trees == nil {
 				w.note(t.Top, in.Enabled)
 			} else if !t.Partial() {
-				output := w.run(body{t, t.Trees[t.File]}, in.context(t, setting), in.Enabled)
+				output := w.run(body{t, t.Trees[t.File]}, in.context(t, setting), in.Enabled, nil)
 				w.place(output, in.Enabled)
 			}
 			left += max(w.fuel, 0)

@@ -23,6 +23,12 @@ func (p Path) Within(outer Path) bool {
 	return len(p) >= len(outer) && slices.Equal(p[:len(outer)], outer)
 }
 
+// Overlaps reports whether one of the paths lies within the other. Each stands for any key.
+func (p Path) Overlaps(other Path) bool {
+	shared := min(len(p), len(other))
+	return slices.EqualFunc(p[:shared], other[:shared], func(a, b string) bool { return a == b || a == Each || b == Each })
+}
+
 // ID tells paths apart in a map.
 func (p Path) ID() string { return strings.Join(p, "\x01") }
 

@@ -56,7 +56,7 @@ func (w *walker) function(at position, command *parse.CommandNode, fn string, ar
 		if _, isFixed := new(State).eval(args[0]); !isFixed && !strings.Contains(command.String(), ".BasePath") {
 			w.Incomplete = true
 		}
-		return w.run(w.bodies[text(name)], last, at.when)
+		return w.run(w.bodies[text(name)], last, at.when, at.sites())
 	case fn == "required" || fn == "fail":
 		block, _ := at.template.BlockAt(command.Pos)
 		stop := Stop{Block: block, When: at.when}
@@ -149,7 +149,7 @@ func (w *walker) use(at position, value *Expr, kind UseKind, other any) {
 	}
 	for _, path := range value.sources() {
 		if len(path) > 0 && !slices.Contains(path[:len(path)-1], EachKey) {
-			w.Uses = append(w.Uses, Use{Path: path, Value: value, Kind: kind, When: at.when, Template: w.root.File, Other: other})
+			w.Uses = append(w.Uses, Use{Path: path, Value: value, Kind: kind, When: at.when, Template: w.root.File, Other: other, Sites: at.sites()})
 		}
 	}
 }

@@ -13,6 +13,10 @@ type position struct {
 	variables []*variable
 	when      Route
 	loop      *loop
+	block     coverage.Block
+	// callers are the includes on the way here, and site is the action in hand.
+	callers []Site
+	site    Site
 }
 
 type variable struct {
@@ -32,6 +36,8 @@ func (p position) given(condition *Expr) position {
 	p.when = append(slices.Clip(p.when), condition)
 	return p
 }
+
+func (p position) sites() []Site { return append(slices.Clip(p.callers), p.site) }
 
 func (p *position) declare(name string, value *Expr) {
 	p.variables = append(slices.Clip(p.variables), &variable{name, value, len(p.when)})

@@ -109,11 +109,16 @@ func (s *sourceSearch) visit(e *Expr, rest Path) {
 // Mentions returns the paths of the values that the conditions name.
 func Mentions(conditions []*Expr) []Path {
 	var paths []Path
-	for _, e := range conditions {
+	seen := map[*Expr]bool{}
+	for queue := slices.Clone(conditions); len(queue) > 0; queue = queue[1:] {
+		e := queue[0]
+		if seen[e] {
+			continue
+		}
+		seen[e], queue = true, append(queue, e.args...)
 		if e.fn == fnReference {
 			paths = append(paths, e.path)
 		}
-		paths = append(paths, Mentions(e.args)...)
 	}
 	return paths
 }

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"slices"
 	"text/template/parse"
 
@@ -40,7 +41,7 @@ func (w *walker) note(block coverage.Block, when Route) {
 }
 
 // run returns the output of a body.
-func (w *walker) run(b body, dot *Expr, when Route) *Expr {
+func (w *walker) run(b body, dot *Expr, when Route, callers []Site) *Expr {
 	if b.tree == nil {
 		return unknown
 	}
@@ -55,7 +56,7 @@ func (w *walker) run(b body, dot *Expr, when Route) *Expr {
 	w.visited[first] = true
 	w.calls = append(w.calls, b.tree)
 	defer func() { w.calls = w.calls[:len(w.calls)-1] }()
-	at := position{template: b.template, dot: dot, when: when}
+	at := position{template: b.template, dot: dot, when: when, callers: callers}
 	at.declare("$", dot)
 	return w.list(at, b.tree.Root)
 }
@@ -71,6 +72,7 @@ func (w *walker) list(at position, list *parse.ListNode) *Expr {
 func (w *walker) nodes(at position, start parse.Pos, nodes []parse.Node) *Expr {
 	if block, isBlock := at.template.BlockAt(start); isBlock {
 		w.note(block, at.when)
+		at.block = block
 	}
 	output := call(fnOutput)
 	for i, node := range nodes {
@@ -95,8 +97,9 @@ func (l *loop) count() int {
 }
 
 func (w *walker) node(at *position, node parse.Node) *Expr {
+	line := coverage.Line{File: at.template.File, Number: at.template.LineAt(node.Position())}
+	at.site = Site{line, at.block}
 	printed := func(value *Expr) *Expr {
-		line := coverage.Line{File: at.template.File, Number: at.template.LineAt(node.Position())}
 		return &Expr{fn: fnAction, args: []*Expr{value}, line: line}
 	}
 	switch node := node.(type) {
@@ -107,7 +110,7 @@ func (w *walker) node(at *position, node parse.Node) *Expr {
 			return printed(value)
 		}
 	case *parse.TemplateNode:
-		return printed(w.run(w.bodies[node.Name], w.pipe(*at, node.Pipe), at.when))
+		return printed(w.run(w.bodies[node.Name], w.pipe(*at, node.Pipe), at.when, at.sites()))
 	case *parse.IfNode:
 		return w.branch(*at, &node.BranchNode)
 	case *parse.WithNode:
@@ -136,7 +139,11 @@ func (w *walker) declaring(at *position, pipe *parse.PipeNode) *Expr {
 }
 
 func (w *walker) branch(at position, node *parse.BranchNode) *Expr {
+	first := len(w.Uses)
 	condition := w.declaring(&at, node.Pipe)
+	for i := first; i < len(w.Uses); i++ {
+		w.Uses[i].condition = cmp.Or(w.Uses[i].condition, condition)
+	}
 	w.test(at, condition)
 	then := at.given(condition)
 	if node.NodeType == parse.NodeWith {
