@@ -119,11 +119,29 @@ func (t *Template) printing() (prints, holdsObject map[Block]bool) {
 			}
 			if p.in == p.needs && !assignment.MatchString(text) && !separator.MatchString(text) {
 				prints[p.in] = true
-				holdsObject[p.in] = holdsObject[p.in] || kindLine.MatchString(text)
+				if kindLine.MatchString(text) {
+					holdsObject[p.in] = true
+				}
 			}
 		}
 	}
 	return prints, holdsObject
+}
+
+// ObjectBlocks returns, in order, the blocks of helpers that print an object's kind.
+func (c *Chart) ObjectBlocks() []Block {
+	var blocks []Block
+	for _, chart := range c.All() {
+		for _, t := range chart.Templates {
+			if !t.Partial() {
+				continue
+			}
+			_, holdsObject := t.printing()
+			blocks = slices.AppendSeq(blocks, maps.Keys(holdsObject))
+		}
+	}
+	slices.Sort(blocks)
+	return blocks
 }
 
 // names returns what a template can include: each define, and each file as it is spelled after .Template.BasePath.

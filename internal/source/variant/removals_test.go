@@ -35,6 +35,8 @@ func TestRemovals(t *testing.T) {
 		{"file that no values reach", files{"templates/b.yaml": behind(`lookup "v1" "Pod" "" ""`, object)}, nil, 1, "unreached templates/b.yaml:1"},
 		{"block that another variant reaches", files{"templates/b.yaml": pvc, "templates/c.yaml": behind(".Values.persistence.enabled", deployment)},
 			files{"templates/c.yaml": behind(".Values.persistence.enabled", deployment+"      hostname: a\n")}, 2, on},
+		{"file whose switch is in a helper", files{"templates/_h.tpl": `{{ define "h" }}` + "\n" + pvc + "{{ end }}", "templates/b.yaml": `{{ include "h" . }}`},
+			files{"templates/_h.tpl": `{{ define "h" }}` + "\n" + pvc + "{{ end }}"}, 1, on},
 		{"unused helper", files{"templates/_h.tpl": `{{ define "h" }}` + "\n" + pvc + "{{ end }}"}, nil, 0, ""},
 		{"helper that is still included", files{"templates/_h.tpl": helper, "templates/b.yaml": worker(`{{ include "role" . }}`, "")},
 			files{"templates/b.yaml": worker(`{{ include "role" . }}`, "")}, 2, "--set worker.enabled=true"},

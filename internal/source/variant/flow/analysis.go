@@ -23,13 +23,18 @@ type Analysis struct {
 	Routes map[coverage.Block][]Route
 	// Aside has the blocks that NOTES.txt or a test can run.
 	Aside map[coverage.Block]bool
-	Uses  []Use
-	Stops []Stop
+	// Included has each block of a helper, under each block whose include can lead to it.
+	Included map[Inclusion]bool
+	Uses     []Use
+	Stops    []Stop
 	// Scopes are the chart and each instance of a subchart.
 	Scopes []Scope
 	// Incomplete says that a helper's name depends on the values, so that routes may be missing.
 	Incomplete bool
 }
+
+// Inclusion is a block that includes a helper, and a block that this can run.
+type Inclusion struct{ Caller, Block coverage.Block }
 
 // Route is the conditions under which a block runs, outermost first.
 type Route []*Expr
@@ -117,7 +122,7 @@ type Setting struct {
 
 // Analyze follows every template of a chart and its subcharts.
 func Analyze(chart *coverage.Chart, setting Setting) *Analysis {
-	analysis := &Analysis{Routes: map[coverage.Block][]Route{}, Aside: map[coverage.Block]bool{}}
+	analysis := &Analysis{Routes: map[coverage.Block][]Route{}, Aside: map[coverage.Block]bool{}, Included: map[Inclusion]bool{}}
 	instances := instancesOf(instance{Scope: Scope{Chart: chart}, name: chart.Metadata.Name, folder: chart.Metadata.Name})
 	w := &walker{Analysis: analysis, bodies: bodiesOf(instances), defaults: &State{Values: setting.Values}, setting: setting, visited: map[visit]bool{}}
 	left := maxNodesInChart

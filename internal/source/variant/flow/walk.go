@@ -73,6 +73,9 @@ func (w *walker) nodes(at position, start parse.Pos, nodes []parse.Node) *Expr {
 	if block, isBlock := at.template.BlockAt(start); isBlock {
 		w.note(block, at.when)
 		at.block = block
+		for _, caller := range at.callers {
+			w.Included[Inclusion{caller.Block, block}] = true
+		}
 	}
 	output := call(fnOutput)
 	for i, node := range nodes {
