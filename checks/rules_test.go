@@ -207,6 +207,10 @@ var ruleCases = map[string]struct {
 	"the way back is refused": {func(r *record.Run) {
 		r.Upgrade.Rollback = &record.Rollback{Failure: refusal(web, immutable)}
 	}, []string{"rollback-fails Deployment/web"}},
+	"what never arrived cannot be taken back": {func(r *record.Run) {
+		r.Upgrade.Before = stateOf(relabelled, configMap, secret)
+		r.Upgrade.After.Live, r.Upgrade.Rollback = r.Upgrade.Before.Live, &record.Rollback{Failure: refusal(web, immutable)}
+	}, []string{"upgrade-diverges Deployment/web " + chartLabel}},
 	"the way back works": {func(r *record.Run) { r.Upgrade.Rollback = &record.Rollback{} }, nil},
 
 	"a value is cut off":              {withMovedValue(false), []string{"value-ignored Chart/shop resources"}},

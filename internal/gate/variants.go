@@ -93,7 +93,7 @@ func (p Policy) judgeUnseenLines(judged *result.Target, t Target) {
 		}
 	}
 	if t.Coverage != nil {
-		for _, skip := range skipLines(t.Coverage.Unreached, "no values were found that render") {
+		for _, skip := range skipLines(t.Coverage.Unreached, "no target or variant reaches") {
 			p.judgeSkip(judged, Comparison{}, skip)
 		}
 	}

@@ -135,7 +135,8 @@ func (s *solver) atom(state *State, condition *Expr, depth int) []*State {
 	if state.Allows(test) {
 		slices.Reverse(sides) // The other side is more likely to help.
 	}
-	if solved = s.all(state, sides[0], depth); len(solved) > 0 {
+	solved = s.all(state, sides[0], depth)
+	if len(solved) > 0 {
 		return solved
 	}
 	return s.all(state, sides[1], depth)
@@ -151,7 +152,8 @@ func split(e *Expr, seen map[*Expr]bool) (test, then, otherwise *Expr) {
 	}
 	seen[e] = true
 	for i, arg := range e.args {
-		if test, then, otherwise = split(arg, seen); test != nil {
+		test, then, otherwise = split(arg, seen)
+		if test != nil {
 			a, b := call(e.fn, slices.Clone(e.args)...), call(e.fn, slices.Clone(e.args)...)
 			a.args[i], b.args[i] = then, otherwise
 			return test, a, b

@@ -74,7 +74,8 @@ func decodes(encoded []byte, t reflect.Type) bool {
 
 // typed returns values for a field, and whether the table vouches for them.
 func typed(f field, path flow.Path, depth int) (samples []any, isCurated bool) {
-	if samples = curated(f, path); len(samples) > 0 || depth > maxDepth {
+	samples = curated(f, path)
+	if len(samples) > 0 || depth > maxDepth {
 		return samples, true
 	}
 	switch {

@@ -145,7 +145,8 @@ func missingIn(refusal *jsonschema.ValidationError, scope flow.Path, values map[
 	case *kind.AnyOf, *kind.OneOf:
 		// One alternative is enough.
 		for _, cause := range refusal.Causes {
-			if missing = missingIn(cause, scope, values); len(missing) > 0 {
+			missing = missingIn(cause, scope, values)
+			if len(missing) > 0 {
 				break
 			}
 		}
