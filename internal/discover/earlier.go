@@ -26,7 +26,7 @@ func scanChange(ctx context.Context, s *scope) (*repoChange, error) {
 	c := &repoChange{scope: s, before: &gitops.Repo{}, earlier: map[string]gitops.Entry{}}
 	c.rel, _ = relative(s.root, s.path)
 	var err error
-	if c.after, err = gitops.Scan(s.root, []string{c.rel}); err != nil {
+	if c.after, err = gitops.Scan(ctx, s.root, []string{c.rel}, gitops.Options{}); err != nil {
 		return nil, err
 	}
 	c.now = c.after.Manifests()
@@ -57,7 +57,7 @@ func (t *baseTree) scan(ctx context.Context, s *scope) (*gitops.Repo, error) {
 		return nil, err
 	}
 	rel, _ := relative(t.head, s.path)
-	return gitops.Scan(t.dir, []string{rel, "."})
+	return gitops.Scan(ctx, t.dir, []string{rel, "."}, gitops.Options{})
 }
 
 // inScope reports whether the scope would have selected a manifest of the base.

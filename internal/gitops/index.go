@@ -2,6 +2,7 @@ package gitops
 
 import (
 	"bytes"
+	"context"
 	"path"
 	"regexp"
 	"slices"
@@ -25,6 +26,9 @@ var (
 // index knows the manifests of a checkout as they are written, before any kustomization.
 type index struct {
 	checkout
+	Options
+	// ctx is the scan's. An index does not outlive it.
+	ctx context.Context
 	// files are the YAML files that may be manifests, sorted.
 	files []string
 	// parsed holds those that mention Flux or Argo CD, and others once they are asked for.

@@ -3,6 +3,7 @@ package gitops
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"fmt"
 	"path"
 	"path/filepath"
@@ -13,7 +14,7 @@ import (
 
 // Scan finds the releases that paths declare, patch or lead to. Paths are files or folders relative
 // to root; none means all of it. Scan downloads nothing, writes nothing to root and reads nothing outside it.
-func Scan(root string, paths []string) (*Repo, error) {
+func Scan(ctx context.Context, root string, paths []string, options Options) (*Repo, error) {
 	root, err := filepath.Abs(root)
 	if err != nil {
 		return nil, err
@@ -22,6 +23,7 @@ func Scan(root string, paths []string) (*Repo, error) {
 		return nil, err
 	}
 	x := newIndex(newCheckout(root))
+	x.ctx, x.Options = ctx, options
 	for _, p := range paths {
 		x.add(p)
 	}

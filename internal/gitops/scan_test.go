@@ -43,7 +43,7 @@ func unpack(t *testing.T, archive string) string {
 }
 
 func scan(t *testing.T, root string, paths ...string) *Repo {
-	repo, err := Scan(root, paths)
+	repo, err := Scan(t.Context(), root, paths, Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -2,6 +2,7 @@
 package scaffold
 
 import (
+	"context"
 	"embed"
 	"errors"
 	"fmt"
@@ -43,7 +44,7 @@ func Init(dir string) (o Outcome, err error) {
 		return o, err
 	}
 	defer func() { err = errors.Join(err, root.Close()) }()
-	repo, err := gitops.Scan(o.Root, nil)
+	repo, err := gitops.Scan(context.Background(), o.Root, nil, gitops.Options{})
 	if err != nil {
 		return o, err
 	}

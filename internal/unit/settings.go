@@ -2,6 +2,7 @@ package unit
 
 import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 )
 
 // FluxSettings are the parts of a HelmRelease that a SPEC cannot say. The zero value is Flux's defaults.
@@ -24,6 +25,17 @@ type FluxSettings struct {
 	Upgrade   helmv2.Upgrade
 	Rollback  helmv2.Rollback
 	Uninstall helmv2.Uninstall
+}
+
+// KustomizationSettings are the parts of a Flux Kustomization that decide how its objects are applied. Its force is in the SPEC.
+type KustomizationSettings struct {
+	Name, Namespace string
+	Prune           bool
+	DeletionPolicy  string
+	CommonMetadata  *kustomizev1.CommonMetadata
+	Ignore          []kustomizev1.IgnoreRule
+	// OverrideManagers are kustomize-controller's --override-manager flags.
+	OverrideManagers []string
 }
 
 // ArgoSettings are the parts of an Application that a SPEC cannot say.

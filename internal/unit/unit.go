@@ -73,7 +73,9 @@ const (
 type Release struct {
 	Name      string
 	Namespace string
+	// Chart is empty if there are Manifests.
 	Chart     Chart
+	Manifests *Manifests `json:",omitempty"`
 	// Values is one JSON object: every values file and inline value, merged, without the chart's defaults.
 	Values json.RawMessage `json:",omitempty"`
 	// Helm3Values takes the place of Values for Helm 3, which reads only the first document of a file. It is empty if that is the same.
@@ -95,6 +97,8 @@ type Release struct {
 	Reconciler string `json:",omitempty"`
 	Flux       FluxSettings
 	Argo       ArgoSettings
+	// Kustomization is nil unless a Flux Kustomization applies the release.
+	Kustomization *KustomizationSettings `json:",omitempty"`
 }
 
 // HasValues reports whether anybody gave the release values.
