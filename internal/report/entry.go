@@ -47,6 +47,8 @@ func (f finding) file() string { return cmp.Or(f.File, fileOf(*f.target)) }
 
 func fileOf(t result.Target) string {
 	switch {
+	case t.Kind != "":
+		return t.Path
 	case strings.Contains(t.Path, "://"):
 		return "Chart.yaml"
 	case slices.Contains([]string{".yaml", ".yml", ".tgz"}, path.Ext(t.Path)):

@@ -132,7 +132,8 @@ func markdownParagraphs(paragraphs []paragraph) string {
 }
 
 func (m markdownReport) upgradeBlock(u upgrade) string {
-	return join("\n\n", sentence(u.title), m.bullets(append(collect(u.restarts, func(r string) string { return "Restarts " + r }), u.services...)))
+	restarts := collect(u.restarts, func(r string) string { return "Restarts " + r })
+	return join("\n\n", sentence(u.title), m.bullets(slices.Concat(u.removals, m.deletions("Deletes", u), restarts, u.services)))
 }
 
 func (m markdownReport) diffs(u upgrade) []string {

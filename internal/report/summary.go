@@ -112,7 +112,11 @@ func (s summary) scope() string {
 	return scope
 }
 
+// describe gives a chart's versions, and the kind of a target that has no chart unless its name says it.
 func describe(t result.Target) string {
+	if t.Kind != "" && !strings.HasPrefix(t.Name, t.Kind+"/") {
+		return t.Kind + " " + t.Name
+	}
 	return join(" ", t.Name, join(" -> ", distinct([]string{t.BaseVersion, t.Version})...))
 }
 

@@ -105,6 +105,7 @@ func (t textReport) printUpgrades() {
 			t.out.heading(bold, "Upgrade")
 		}
 		t.out.wrapped(normal, 2, u.title)
+		t.printItems(yellow, 4, slices.Concat(u.removals, t.deletions("deletes", u)))
 		t.printItems(yellow, 4, collect(u.restarts, func(r string) string { return "restarts " + r }))
 		t.printItems(yellow, 4, u.services)
 		if t.brevity == brief {

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,8 +14,10 @@ type upgrade struct {
 	// title names the targets and counts their changed objects.
 	title string
 	// target is empty when the run has only one.
-	target   string
-	restarts []string
+	target string
+	// removals say why the target is removed or reinstalled, and deleted names the objects that go.
+	removals, deleted []string
+	restarts          []string
 	// services are the Services and ports that clients can no longer reach as before.
 	services []string
 	objects  []objectDiff
@@ -48,13 +51,14 @@ func agreed[T, U any](changes []result.Change, of func(result.Change) []T, word 
 func (s summary) upgrades() []upgrade {
 	upgraded := where(s.Targets, func(t result.Target) bool { return len(t.Changes) > 0 })
 	return collect(groupBy(upgraded, func(t result.Target) string {
-		return key(t.Path, t.Chart, t.BaseVersion, t.Version, tallyObjects(t), key(s.restarts(t)...), key(services(t)...))
+		return key(t.Path, cmp.Or(t.Chart, t.Name), t.BaseVersion, t.Version, tallyObjects(t),
+			key(removals(t)...), key(deleted(t)...), key(s.restarts(t)...), key(services(t)...))
 	}), s.upgrade)
 }
 
 func (s summary) upgrade(alike []result.Target) upgrade {
 	first := alike[0]
-	u := upgrade{target: s.targetName(&first), restarts: s.restarts(first), services: services(first)}
+	u := upgrade{target: s.targetName(&first), removals: removals(first), deleted: deleted(first), restarts: s.restarts(first), services: services(first)}
 	var objects []objectDiff
 	var versionOnly []string
 	for _, t := range alike {
@@ -79,7 +83,7 @@ func (s summary) upgrade(alike []result.Target) upgrade {
 		u.target, u.title = first.Chart, describe(first)+" ("+s.list(collect(alike, shortName), 3)+")"
 	}
 	u.title += ": " + tallyObjects(first)
-	if len(u.restarts) == 0 {
+	if len(u.restarts)+len(u.removals) == 0 {
 		u.title += "; nothing restarts"
 	}
 	return u
@@ -88,6 +92,23 @@ func (s summary) upgrade(alike []result.Target) upgrade {
 func shortName(t result.Target) string { return strings.TrimPrefix(t.Name, t.Chart+":") }
 
 func changedObjects(c result.Change) []result.ObjectChange { return c.Objects }
+
+func removals(t result.Target) []string {
+	return distinct(collect(t.Changes, func(c result.Change) string { return c.Removal }))
+}
+
+func deleted(t result.Target) []string {
+	removed := func(c result.Change) []string {
+		gone := where(c.Objects, func(o result.ObjectChange) bool { return o.Action == result.Removed })
+		return collect(gone, func(o result.ObjectChange) string { return o.Object })
+	}
+	return agreed(t.Changes, removed, func(object, under string) string { return join(" ", object, under) })
+}
+
+// deletions is no line, or one that names what goes.
+func (s summary) deletions(verb string, u upgrade) []string {
+	return distinct([]string{around(verb+" ", s.list(u.deleted, 2*itemsShown), "")})
+}
 
 func (s summary) restarts(t result.Target) []string {
 	return agreed(t.Changes, func(c result.Change) []result.Restart { return c.Restarts }, func(r result.Restart, under string) string {

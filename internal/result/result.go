@@ -66,9 +66,11 @@ type Rule struct {
 	Mend  string `json:"mend"`
 }
 
-// Target is one chart with one set of values.
+// Target is one chart with one set of values, or one set of plain manifests.
 type Target struct {
-	Name        string `json:"name"`
+	Name string `json:"name"`
+	// Kind is what deploys a target that has no chart, and so no version: Kustomization or Application.
+	Kind        string `json:"kind,omitempty"`
 	Path        string `json:"path,omitempty"`
 	Chart       string `json:"chart,omitempty"`
 	Version     string `json:"version,omitempty"`
@@ -102,8 +104,10 @@ type NotChecked struct {
 
 // Change is what the upgrade from the base did to the objects under one reconciler.
 type Change struct {
-	Reconciler string         `json:"reconciler"`
-	Objects    []ObjectChange `json:"objects,omitempty"`
+	Reconciler string `json:"reconciler"`
+	// Removal is a sentence on why the change removes or reinstalls the target. Objects are then those that go.
+	Removal string         `json:"removal,omitempty"`
+	Objects []ObjectChange `json:"objects,omitempty"`
 	// VersionOnly lists objects in which only the version in their own labels or annotations changed.
 	VersionOnly []string  `json:"versionOnly,omitempty"`
 	Restarts    []Restart `json:"restarts,omitempty"`
