@@ -18,6 +18,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -35,7 +36,7 @@ var update = flag.Bool("update", false, "rewrite the generated docs and the outp
 var scratch, binary string
 
 func TestMain(m *testing.M) {
-	isChild := len(os.Args) == 2 && (os.Args[1] == string(child.Worker) || os.Args[1] == string(child.ControlPlane))
+	isChild := len(os.Args) == 2 && slices.Contains([]child.Role{child.Worker, child.ControlPlane, child.Renderer}, child.Role(os.Args[1]))
 	if isChild || filepath.Base(os.Args[0]) == binaryName {
 		os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr, controlplane.Main))
 	}

@@ -27,6 +27,7 @@ type Role string
 const (
 	ControlPlane Role = "__control-plane"
 	Worker       Role = "__worker"
+	Renderer     Role = "__renderer"
 )
 
 // Process is a running child.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/driftgate/driftgate/internal/config"
 	"github.com/driftgate/driftgate/internal/discover"
+	"github.com/driftgate/driftgate/internal/expand"
 	"github.com/driftgate/driftgate/internal/gate"
 	"github.com/driftgate/driftgate/internal/result"
 	"github.com/driftgate/driftgate/internal/runner"
@@ -84,7 +85,7 @@ func (a *app) check(ctx context.Context, f *checkFlags, paths []string) error {
 	}
 	f.find.Paths, f.find.Config, f.find.TempDir = paths, f.file, options.TempDir
 	f.find.Reconcilers = f.reconcilers
-	found, err := discover.Find(ctx, f.find)
+	found, err := find(ctx, f.find)
 	if ctx.Err() != nil {
 		return couldNotRun{context.Cause(ctx)}
 	}
@@ -116,6 +117,14 @@ func (a *app) check(ctx context.Context, f *checkFlags, paths []string) error {
 	}
 	stamp(&r, found, shard, f.cluster.kind)
 	return a.finish(r, f.output)
+}
+
+// find is discovery with its templates under limits.
+func find(ctx context.Context, options discover.Options) (discover.Found, error) {
+	renderer := expand.New(options.TempDir)
+	defer renderer.Close()
+	options.Renderer = renderer
+	return discover.Find(ctx, options)
 }
 
 func skippedUnits(found discover.Found) []gate.SkippedUnit {

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/driftgate/driftgate/internal/child"
+	"github.com/driftgate/driftgate/internal/expand"
 	"github.com/driftgate/driftgate/internal/gate"
 	"github.com/driftgate/driftgate/internal/report"
 	"github.com/driftgate/driftgate/internal/result"
@@ -37,7 +38,7 @@ type app struct {
 func Main(args []string, stdout, stderr io.Writer, controlPlane func() int) int {
 	// A closed pipe is then a failed write. Left alone, the signal ends the process before it has cleaned up.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	roles := map[child.Role]func() int{child.ControlPlane: controlPlane, child.Worker: worker.Main}
+	roles := map[child.Role]func() int{child.ControlPlane: controlPlane, child.Worker: worker.Main, child.Renderer: expand.Main}
 	if len(args) == 1 {
 		if role := child.Role(args[0]); roles[role] != nil {
 			defer child.Profile(role)()

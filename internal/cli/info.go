@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/driftgate/driftgate/internal/cluster/embedded"
+	"github.com/driftgate/driftgate/internal/expand"
 	"github.com/driftgate/driftgate/internal/explain"
 	"github.com/driftgate/driftgate/internal/scaffold"
 )
@@ -55,8 +56,10 @@ func (a *app) explainCommand() *cobra.Command {
 func (a *app) initCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "init", Short: "Write a config and a GitHub workflow for this repository, overwriting nothing", Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			outcome, err := scaffold.Init(".")
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			renderer := expand.New("")
+			defer renderer.Close()
+			outcome, err := scaffold.Init(cmd.Context(), ".", renderer)
 			if err != nil {
 				return err
 			}

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/driftgate/driftgate/internal/edit"
 	"github.com/driftgate/driftgate/internal/result"
 )
@@ -31,8 +33,14 @@ func Changes(base, head Config) []result.ConfigChange {
 		listChanges("exclude", base.Exclude, head.Exclude, result.Added),
 		listChanges("flux.ignore", spell(base.Flux.Ignore, asJSON), spell(head.Flux.Ignore, asJSON), result.Added),
 		listChanges("argocd.ignoreDifferences", spell(base.ArgoCD.IgnoreDifferences, asJSON), spell(head.ArgoCD.IgnoreDifferences, asJSON), result.Added),
+		listChanges("argocd.clusters", spell(base.ArgoCD.Clusters, Cluster.selectable), spell(head.ArgoCD.Clusters, Cluster.selectable), result.Removed),
 		listChanges("edits", spell(base.Edits, editID), spell(head.Edits, editID), result.Removed),
 	)
+}
+
+// selectable is what decides whether a generator takes the cluster.
+func (c Cluster) selectable() string {
+	return strings.TrimSpace(c.Name + " " + labels.Set(c.Labels).String())
 }
 
 const unset = "not set"

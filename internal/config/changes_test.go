@@ -35,6 +35,8 @@ func TestChanges(t *testing.T) {
 		{"exclude: [a]", "exclude: [b]", "loosens: added exclude:  -> b; removed exclude: a -> "},
 		{"", "flux: {ignore: [{paths: [/spec]}]}", `loosens: added flux.ignore:  -> {"paths":["/spec"]}`},
 		{"", "argocd: {ignoreDifferences: [{kind: Job, jsonPointers: [/spec]}]}", `loosens: added argocd.ignoreDifferences:  -> {"kind":"Job","jsonPointers":["/spec"]}`},
+		{"argocd: {clusters: [{name: a, labels: {env: test}}]}", "", "loosens: removed argocd.clusters: a env=test -> "},
+		{"", "argocd: {clusters: [{name: a}]}", "added argocd.clusters:  -> a"},
 		{"targets: [{chart: web}]", "", "loosens: removed targets: web -> "},
 		{"targets: [{chart: web}]", "targets: [{chart: web, set: [password=a]}, {chart: db}]", ""},
 		{"targets: [{chart: web, reconcilers: [flux]}]", "targets: [{chart: web, reconcilers: [helm3]}]", "loosens: changed targets[web].reconcilers: flux -> helm3"},

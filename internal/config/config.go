@@ -71,14 +71,28 @@ type Prerequisite struct {
 	DependsOn []string `json:"dependsOn"`
 }
 
-// Flux holds HelmRelease settings for charts that have no HelmRelease in the repository.
+// Flux holds what the repository's manifests do not say of Flux.
 type Flux struct {
+	// Ignore is for charts that have no HelmRelease.
 	Ignore []helmv2.IgnoreRule `json:"ignore"`
+	// Variables are postBuild variables that the repository does not hold.
+	Variables map[string]string `json:"variables"`
 }
 
-// ArgoCD holds Application settings for charts that have no Application in the repository.
+// ArgoCD holds what the repository's manifests do not say of Argo CD.
 type ArgoCD struct {
+	// IgnoreDifferences is for charts that have no Application.
 	IgnoreDifferences []unit.IgnoreDifference `json:"ignoreDifferences"`
+	// Clusters are for the clusters generator.
+	Clusters []Cluster `json:"clusters"`
+}
+
+// Cluster is one that is registered with Argo CD.
+type Cluster struct {
+	Name        string            `json:"name"`
+	Server      string            `json:"server"`
+	Labels      map[string]string `json:"labels"`
+	Annotations map[string]string `json:"annotations"`
 }
 
 // Find looks for the file in dir and in its parents, up to the root of the git repository.

@@ -42,16 +42,17 @@ func schemaOf(t reflect.Type, path string) schema {
 		s["type"] = map[reflect.Kind]string{reflect.String: "string", reflect.Bool: "boolean", reflect.Int: "integer"}[kind]
 	}
 	for key, limit := range map[string]schema{
-		"":               {"$schema": "http://json-schema.org/draft-07/schema#", "title": FileName, "patternProperties": schema{"^x-": true}},
-		"version":        {"const": formatVersion},
-		"checks[]":       {"enum": checks.Names()},
-		"failOn":         {"enum": levels},
-		"rules":          {"propertyNames": schema{"enum": checks.RuleNames()}},
-		"rules.*":        {"enum": severities},
-		"targets[]":      {"required": []string{"chart"}},
-		"edits[]":        {"required": []string{"id", "object"}},
-		"waivers[]":      {"required": []string{"rule", "reason"}},
-		"waivers[].rule": {"enum": checks.RuleNames()},
+		"":                  {"$schema": "http://json-schema.org/draft-07/schema#", "title": FileName, "patternProperties": schema{"^x-": true}},
+		"version":           {"const": formatVersion},
+		"checks[]":          {"enum": checks.Names()},
+		"failOn":            {"enum": levels},
+		"rules":             {"propertyNames": schema{"enum": checks.RuleNames()}},
+		"rules.*":           {"enum": severities},
+		"targets[]":         {"required": []string{"chart"}},
+		"argocd.clusters[]": {"required": []string{"name"}},
+		"edits[]":           {"required": []string{"id", "object"}},
+		"waivers[]":         {"required": []string{"rule", "reason"}},
+		"waivers[].rule":    {"enum": checks.RuleNames()},
 	}[path] {
 		s[key] = limit
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 	"github.com/itchyny/gojq"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/driftgate/driftgate/checks"
 	"github.com/driftgate/driftgate/internal/reconcile/spec"
@@ -23,7 +24,8 @@ var (
 	levels     = []string{string(result.FailOnError), string(result.FailOnWarning), string(result.FailNever)}
 	severities = []string{string(result.Error), string(result.Warning), string(result.Off)}
 
-	jsonPointer = regexp.MustCompile(`^(/([^~]|~[01])*)?$`)
+	jsonPointer  = regexp.MustCompile(`^(/([^~]|~[01])*)?$`)
+	variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 )
 
 // require reports a mistake at a path's line or, for a missing key, at that of what should hold it.
@@ -54,6 +56,10 @@ func (r *reader) validate(c Config) {
 	r.prerequisites("prerequisites", c.Prerequisites, nil)
 	r.targets(c)
 	r.ignoreRules(c)
+	r.clusters(c.ArgoCD.Clusters)
+	for name := range c.Flux.Variables {
+		r.require(variableName.MatchString(name), member("flux.variables", name), "use letters, digits and _ for a variable's name, with no digit first")
+	}
 	for from, to := range c.Mirrors {
 		r.require(isRepository(from) && isRepository(to), member("mirrors", from), "both sides must be http://, https:// or oci:// URLs")
 	}
@@ -106,6 +112,19 @@ func (r *reader) ignoreRules(c Config) {
 		each(at+".jsonPointers", rule.JSONPointers, r.pointer)
 		each(at+".jqPathExpressions", rule.JQPathExpressions, r.jq)
 	}
+}
+
+func (r *reader) clusters(clusters []Cluster) {
+	named := map[string]bool{}
+	each("argocd.clusters", clusters, func(at string, c Cluster) {
+		r.require(c.Name != "", at+".name", "give the cluster's name in Argo CD")
+		r.require(c.Name == "" || !named[c.Name], at+".name", "%q is used twice: rename one", c.Name)
+		named[c.Name] = true
+		for key, value := range c.Labels {
+			r.require(len(validation.IsQualifiedName(key))+len(validation.IsValidLabelValue(value)) == 0, member(at+".labels", key),
+				"this is no valid label: use up to 63 letters, digits, dots, dashes and _, or make it an annotation")
+		}
+	})
 }
 
 func (r *reader) oneOf(at, word string, valid []string) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/driftgate/driftgate/internal/config"
 	"github.com/driftgate/driftgate/internal/git"
+	"github.com/driftgate/driftgate/internal/gitops"
 	"github.com/driftgate/driftgate/internal/result"
 	"github.com/driftgate/driftgate/internal/source/charts"
 	"github.com/driftgate/driftgate/internal/source/values"
@@ -37,6 +38,8 @@ type Options struct {
 	Namespace, ReleaseName string
 	CRDs                   []string
 	Config                 config.Config
+	// Renderer runs the templates that lead to further targets.
+	Renderer gitops.Renderer
 	// TempDir is private to the run. The caller removes it once the plans have been used.
 	TempDir string
 }

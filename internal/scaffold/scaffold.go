@@ -34,7 +34,7 @@ type Outcome struct {
 }
 
 // Init writes the config and the workflow at the root of the repository that holds dir. It overwrites nothing.
-func Init(dir string) (o Outcome, err error) {
+func Init(ctx context.Context, dir string, renderer gitops.Renderer) (o Outcome, err error) {
 	if dir, err = filepath.Abs(dir); err != nil {
 		return o, err
 	}
@@ -44,7 +44,7 @@ func Init(dir string) (o Outcome, err error) {
 		return o, err
 	}
 	defer func() { err = errors.Join(err, root.Close()) }()
-	repo, err := gitops.Scan(context.Background(), o.Root, nil, gitops.Options{})
+	repo, err := gitops.Scan(ctx, o.Root, nil, gitops.Options{Renderer: renderer})
 	if err != nil {
 		return o, err
 	}

@@ -47,7 +47,7 @@ func Main() int {
 	klog.SetLogger(logr.Discard())
 	ctrllog.SetLogger(logr.Discard())
 	slog.SetDefault(slog.New(slog.DiscardHandler))
-	limitMemory(p)
+	p.limits().WatchMemory()
 
 	var request Request
 	if err := json.NewDecoder(os.Stdin).Decode(&request); err != nil {
