@@ -50,6 +50,8 @@ type ArgoSettings struct {
 	MigrationManager     string
 	SkipCRDs             bool
 	SkipSchemaValidation bool
+	// RenderNamespace is the source's helm.namespace, which templates see. It places no object.
+	RenderNamespace string
 	// NoNamespace is an Application without destination.namespace, whose objects must each name their own.
 	NoNamespace bool
 	// NoSelfHeal leaves drift until the next sync; NoPrune leaves objects that the chart dropped.

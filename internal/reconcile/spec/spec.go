@@ -42,6 +42,8 @@ type Spec struct {
 	ClientSide     bool
 	// ReuseValues upgrades with the last release's values, the old chart's defaults included.
 	ReuseValues bool
+	// Recreate deletes an object whose change the server refuses, and makes it anew: a Kustomization's force.
+	Recreate bool
 
 	OverrideManagers []string
 	Mode             Mode
@@ -53,7 +55,9 @@ type Spec struct {
 }
 
 // Compares reports whether the reconciler looks for drift, rather than only upgrading.
-func (s Spec) Compares() bool { return s.Name == ArgoCD || s.Name == Flux && s.Mode != ModeDisabled }
+func (s Spec) Compares() bool {
+	return s.Name == ArgoCD || s.Name == FluxKustomize || s.Name == Flux && s.Mode != ModeDisabled
+}
 
 // MayTrackRevisions reports whether the chart's version may or may not get a suffix: under Flux, with no source named.
 func (s Spec) MayTrackRevisions() bool { return s.Name == Flux && s.Source == "" }
@@ -121,7 +125,7 @@ func (s *Spec) set(key, value string) error {
 	}
 	switch key {
 	case "force", "force-replace", "replace":
-		s.Replace = true
+		s.Replace, s.Recreate = s.Name != FluxKustomize, s.Name == FluxKustomize
 	case "force-conflicts":
 		s.ForceConflicts = true
 	case "server-side":

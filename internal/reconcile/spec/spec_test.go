@@ -24,7 +24,9 @@ var valid = map[string]spec.Spec{
 	},
 	"flux:override-manager=kubectl,override-manager=a:b=c": {Name: spec.Flux, Mode: spec.ModeEnabled, OverrideManagers: []string{"kubectl", "a:b=c"}},
 	"argocd:server-side-apply,server-side-diff":            {Name: spec.ArgoCD, ServerSideApply: true, ServerSideDiff: true},
-	"argocd:replace,respect-ignore-differences":            {Name: spec.ArgoCD, Replace: true, RespectIgnoreDifferences: true},
+	"flux-kustomize": {Name: spec.FluxKustomize},
+	"flux-kustomize:force,override-manager=ops": {Name: spec.FluxKustomize, Recreate: true, OverrideManagers: []string{"ops"}},
+	"argocd:replace,respect-ignore-differences": {Name: spec.ArgoCD, Replace: true, RespectIgnoreDifferences: true},
 }
 
 func TestParse(t *testing.T) {

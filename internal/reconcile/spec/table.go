@@ -14,6 +14,8 @@ const (
 	Helm4  Name = "helm4"
 	Flux   Name = "flux"
 	ArgoCD Name = "argocd"
+	// FluxKustomize is Flux's kustomize-controller, and Flux its helm-controller.
+	FluxKustomize Name = "flux-kustomize"
 )
 
 type entry struct {
@@ -32,6 +34,7 @@ var table = []entry{
 	{name: Flux, byDefault: true, options: []string{overrideManager, "mode=enabled", "mode=warn", "mode=disabled",
 		"source=git", "source=oci", "source=helm", "server-side=false", "force"}},
 	{name: ArgoCD, byDefault: true, options: []string{"server-side-apply", "server-side-diff", "replace", "respect-ignore-differences"}},
+	{name: FluxKustomize, options: []string{"force", overrideManager}},
 }
 
 var (

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -47,7 +48,7 @@ func Offline(ctx context.Context, box *sandbox.Sandbox, in Input) (Output, error
 	}
 	install := action.NewInstall(config)
 	install.DryRunStrategy, install.Replace = action.DryRunClient, true
-	install.ReleaseName, install.Namespace = in.Name, in.Namespace
+	install.ReleaseName, install.Namespace = in.Name, cmp.Or(in.Argo.RenderNamespace, in.Namespace)
 	install.APIVersions, install.SkipSchemaValidation = apiVersions, in.Argo.SkipSchemaValidation || in.Flux.Install.DisableSchemaValidation
 	install.KubeVersion, err = common.ParseKubeVersion(kubeVersion)
 	if err != nil {
