@@ -130,6 +130,10 @@ func (s *Subject) correct(ctx context.Context, correct corrector) (Outcome, erro
 	for round := 1; round <= rounds; round++ {
 		before := s.Live
 		last := s.round(ctx, correct)
+		// A controller that writes between two of the reconciler's reads can hide the fields for one round.
+		if last.Drift && len(last.Seen) == 0 {
+			last.Seen = outcome.Last.Seen
+		}
 		outcome = Outcome{Verdict: verdictOf(last), Last: last}
 		if last.Err != nil {
 			outcome.Reason = s.sandbox.Reason(s.Ref(), last.Err)

@@ -22,7 +22,7 @@ type prediction struct{ live, synced map[string]any }
 // compare is Argo CD's diff, by the first of its three strategies that the options choose.
 func (r *Reconciler) compare(ctx context.Context, desired, live *unstructured.Unstructured, o options) reconcile.Round {
 	if live == nil {
-		return reconcile.Round{Drift: true}
+		return reconcile.Round{Drift: true, Seen: reconcile.Seen(nil, desired)}
 	}
 	predict := r.predictClientSide
 	switch {
@@ -38,11 +38,7 @@ func (r *Reconciler) compare(ctx context.Context, desired, live *unstructured.Un
 	if reflect.DeepEqual(p.live, p.synced) {
 		return reconcile.Round{}
 	}
-	seen := object.Diff(&unstructured.Unstructured{Object: p.live}, &unstructured.Unstructured{Object: p.synced})
-	if len(seen) == 0 {
-		seen = exactDiff(nil, p.live, p.synced)
-	}
-	return reconcile.Round{Drift: true, Seen: seen}
+	return reconcile.Round{Drift: true, Seen: reconcile.Seen(&unstructured.Unstructured{Object: p.live}, &unstructured.Unstructured{Object: p.synced})}
 }
 
 // predictStructured simulates a forced server-side apply, without the server's validation.
