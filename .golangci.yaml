@@ -34,6 +34,7 @@ linters:
             - {pkg: github.com/driftgate/driftgate/internal/reconcile/argocd, desc: "an experiment knows the interfaces, not who implements them"}
             - {pkg: github.com/driftgate/driftgate/internal/reconcile/flux, desc: "an experiment knows the interfaces, not who implements them"}
             - {pkg: github.com/driftgate/driftgate/internal/reconcile/helm, desc: "an experiment knows the interfaces, not who implements them"}
+            - {pkg: github.com/driftgate/driftgate/internal/reconcile/kustomization, desc: "an experiment knows the interfaces, not who implements them"}
         below-experiments:
           files: ["**/internal/reconcile/**", "**/internal/sandbox/**", "**/internal/cluster/**", "**/internal/source/**", "**/internal/edit/**", "**/internal/object/**"]
           deny:

@@ -69,6 +69,10 @@ edits:
 			spec: "flux", annotation: "helm.toolkit.fluxcd.io/driftDetection: disabled",
 			want: verdicts{"service-port-change": result.Ignored, "service-port-change-unnamed": result.Stuck},
 		},
+		"kustomize-controller's force": {
+			spec: "flux-kustomize:force",
+			want: verdicts{"service-port-change": result.Converged, "probe-handler-swap": result.Converged},
+		},
 		"argocd pointer": {
 			spec: "argocd", config: ignoreReplicas + scaleAndHotfix,
 			want: verdicts{"replicas-edit": result.Ignored, "env-add": result.Survived, "scale-and-hotfix": result.Converged},

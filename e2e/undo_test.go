@@ -16,7 +16,7 @@ import (
 )
 
 func TestEveryEditIsRefusedOrUndoneExactly(t *testing.T) {
-	for seed, spec := range []string{"helm3", "helm4", "flux", "argocd"} {
+	for seed, spec := range []string{"helm3", "helm4", "flux", "argocd", "flux-kustomize"} {
 		t.Run(spec, func(t *testing.T) {
 			w := newWorkspace(t).chart("web", validObjects(t, rand.New(rand.NewPCG(uint64(seed), 1))))
 			s := install(t, w.path("web"), spec)

@@ -56,7 +56,7 @@ func TestRecordedVerdicts(t *testing.T) {
 	specs, edits, want := recordedVerdicts(t)
 	r := driftgate(t, fixture(t, "drift").dir, passed, checkJSON+"chart --edits edits.json --checks drift --fail-on never", reconcilerFlags(specs)...).result()
 	target := r.Targets[0]
-	wantEqual(t, "the number of trials", len(target.Trials), 378)
+	wantEqual(t, "the number of trials", len(target.Trials), 420)
 	for _, spec := range specs {
 		wantEqual(t, "verdicts under "+spec, verdictsUnder(target, spec), want[spec])
 	}

@@ -21,7 +21,7 @@ import (
 )
 
 // Upstream names the releases that the reconcilers stand for.
-const Upstream = "Helm v3.22.1 and v4.3.2; helm-controller v1.6.2; Argo CD v3.5.1"
+const Upstream = "Helm v3.22.1 and v4.3.2; helm-controller v1.6.2; kustomize-controller v1.9.4; Argo CD v3.5.1"
 
 // outputs holds what each rule's example really prints. A test runs the examples and compares.
 //

@@ -108,6 +108,7 @@ func WithoutAllocated(manifest, live *unstructured.Unstructured) *unstructured.U
 var tracking = []string{
 	"app.kubernetes.io/managed-by", "meta.helm.sh/release-name", "meta.helm.sh/release-namespace",
 	"helm.toolkit.fluxcd.io/name", "helm.toolkit.fluxcd.io/namespace", "argocd.argoproj.io/tracking-id",
+	"kustomize.toolkit.fluxcd.io/name", "kustomize.toolkit.fluxcd.io/namespace",
 }
 
 // Tracking reports whether a change is to a label or annotation by which a reconciler marks its objects.

@@ -38,7 +38,7 @@ type Reconciler interface {
 	Ignores(ctx context.Context, before, after *unstructured.Unstructured) bool
 	// Keeps reports whether the tool leaves a live object in place on purpose when the release drops it.
 	Keeps(*unstructured.Unstructured) bool
-	// ServerSide reports whether the last install or upgrade used server-side apply.
+	// ServerSide reports whether the last install or upgrade used server-side apply, where the tool also has client-side apply.
 	ServerSide() bool
 }
 

@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // Getter is the sandbox as Helm's and kubectl's libraries take a cluster.
@@ -23,6 +24,11 @@ type Getter struct {
 
 // Getter returns one that makes its clients from config.
 func (box *Sandbox) Getter(config *rest.Config) Getter { return Getter{box, config} }
+
+// ControllerClient returns a client as Flux's libraries take it.
+func (box *Sandbox) ControllerClient(agent string) (client.Client, error) {
+	return client.New(box.Config(agent), client.Options{Mapper: box.mapper})
+}
 
 // ToRESTConfig returns a copy, since callers change it.
 func (g Getter) ToRESTConfig() (*rest.Config, error) { return rest.CopyConfig(g.config), nil }

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"fmt"
 	"strings"
 	"sync"
 
@@ -61,6 +62,14 @@ func (box *Sandbox) TakeRefusals() map[object.Ref]string {
 		}
 	}
 	return reasons
+}
+
+// Refuse notes that a reconciler will not send an object, as if the server had refused it, and returns that as an error.
+func (box *Sandbox) Refuse(ref object.Ref, reason string) error {
+	if a, served := box.addressOf(ref); served {
+		box.journal.refuse(Item{GroupVersionResource: a.WithVersion(""), Namespace: a.namespace, Name: a.name}, reason)
+	}
+	return fmt.Errorf("%s: %s", ref, reason)
 }
 
 // Reason returns why a write to the object failed: in the server's words if it refused, else in err's.

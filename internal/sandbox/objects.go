@@ -32,6 +32,27 @@ func (box *Sandbox) Place(obj *unstructured.Unstructured, namespace string) {
 	}
 }
 
+// PlaceAll is Place for objects that may bring their own CRDs, and with those the scope of their kinds.
+func (box *Sandbox) PlaceAll(manifests []object.Manifest, namespace string) {
+	clusterScoped := map[schema.GroupKind]bool{}
+	for _, crd := range manifests {
+		if crd.Ref().GroupKind == object.CRDKind && object.Text(crd.Object, "spec", "scope") == "Cluster" {
+			clusterScoped[object.DefinedKind(crd.Unstructured)] = true
+		}
+	}
+	for _, manifest := range manifests {
+		box.Place(manifest.Unstructured, namespace)
+		if kind := manifest.Ref().GroupKind; Custom(kind) && clusterScoped[kind] {
+			manifest.SetNamespace("")
+		}
+	}
+}
+
+// NeedsNamespace reports whether a placed object is known to be of a namespaced kind. A stub's scope is a guess.
+func (box *Sandbox) NeedsNamespace(manifest object.Manifest) bool {
+	return manifest.GetNamespace() != "" && !box.IsStub(manifest.Ref().GroupKind)
+}
+
 // Client returns a client for the object's kind and namespace.
 func (box *Sandbox) Client(obj *unstructured.Unstructured) (dynamic.ResourceInterface, error) {
 	mapping, err := box.mapping(obj)

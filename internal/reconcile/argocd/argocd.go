@@ -58,8 +58,11 @@ func (r *Reconciler) Inherit(previous reconcile.Reconciler) {
 // Namespaces implements reconcile.Reconciler.
 func (*Reconciler) Namespaces(render.Input, render.Output) []string { return nil }
 
-// Adopt does nothing: Argo CD takes over any object that it finds.
-func (*Reconciler) Adopt(render.Input, *unstructured.Unstructured) {}
+// Adopt leaves the object's labels and annotations to the first sync, so that Argo CD alone owns them.
+func (*Reconciler) Adopt(_ render.Input, obj *unstructured.Unstructured) {
+	obj.SetLabels(nil)
+	obj.SetAnnotations(nil)
+}
 
 // Install implements reconcile.Reconciler.
 func (r *Reconciler) Install(ctx context.Context, in render.Input) error { return r.Upgrade(ctx, in) }
@@ -90,6 +93,9 @@ func (r *Reconciler) deploy(ctx context.Context, next revision) error {
 	}
 	if len(next.excluded) > 0 {
 		r.note(exclusionNote(next.excluded))
+	}
+	if len(next.manifests) == 0 && len(r.surplus()) > 0 && !next.settings.NoPrune {
+		r.note("The Application is left with no objects. Unless it has automated.allowEmpty, Argo CD prunes them only in a sync that someone starts, which is what was checked.")
 	}
 	if err := r.syncIfNeeded(ctx); err != nil {
 		return err

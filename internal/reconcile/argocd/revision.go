@@ -7,10 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"github.com/driftgate/driftgate/internal/object"
-	"github.com/driftgate/driftgate/internal/sandbox"
 	"github.com/driftgate/driftgate/internal/source/render"
 	"github.com/driftgate/driftgate/internal/unit"
 )
@@ -42,29 +39,19 @@ func (r *Reconciler) render(ctx context.Context, in render.Input) (revision, err
 		}
 	}
 	all := slices.Concat(crds, output.All())
+	r.sandbox.PlaceAll(all, in.Namespace)
 	for _, manifest := range all {
-		r.place(manifest.Unstructured, in.Namespace, all)
 		if ref := manifest.Ref(); ref.GroupKind != object.CRDKind {
 			id := fmt.Sprintf("%s:%s/%s:%s/%s", cmp.Or(in.Argo.Name, in.Name), ref.Group, ref.Kind, cmp.Or(ref.Namespace, in.Namespace), ref.Name)
 			object.SetMetadata(manifest.Unstructured, "annotations", trackingID, id)
 		}
 	}
 	for _, manifest := range output.WithoutNamespace {
-		if manifest.GetNamespace() != "" && !object.IsHook(manifest.Unstructured) && !excluded(manifest.Ref().GroupKind) {
-			return revision{}, fmt.Errorf("%s/%s names no namespace, and the Application has no destination.namespace: set that", manifest.GetKind(), manifest.GetName())
+		if r.sandbox.NeedsNamespace(manifest) && !object.IsHook(manifest.Unstructured) && !excluded(manifest.Ref().GroupKind) {
+			return revision{}, r.sandbox.Refuse(manifest.Ref(), "it names no namespace, and the Application has no destination.namespace: set that")
 		}
 	}
 	return newRevision(all, in.Argo), nil
-}
-
-// place also knows the scope of a kind whose CRD comes with the same sync.
-func (r *Reconciler) place(obj *unstructured.Unstructured, namespace string, all []object.Manifest) {
-	r.sandbox.Place(obj, namespace)
-	if kind := object.RefOf(obj).GroupKind; sandbox.Custom(kind) && slices.ContainsFunc(all, func(crd object.Manifest) bool {
-		return crd.Ref().GroupKind == object.CRDKind && object.DefinedKind(crd.Unstructured) == kind && object.Text(crd.Object, "spec", "scope") == "Cluster"
-	}) {
-		obj.SetNamespace("")
-	}
 }
 
 // newRevision takes objects in the order of helm template, which prints hooks last.

@@ -18,6 +18,7 @@ import (
 
 	"github.com/driftgate/driftgate/internal/object"
 	"github.com/driftgate/driftgate/internal/reconcile"
+	"github.com/driftgate/driftgate/internal/reconcile/flux/ignore"
 	"github.com/driftgate/driftgate/internal/reconcile/spec"
 )
 
@@ -43,7 +44,11 @@ func (r *Reconciler) correctDrift(ctx context.Context, ref object.Ref, mode spec
 		return reconcile.Round{Err: err}
 	}
 	diff := diffs[0]
-	round := reconcile.Round{Drift: true, Seen: seen(diff), Left: mode == spec.ModeWarn}
+	changes, err := seen(diff, desired)
+	if err != nil {
+		return reconcile.Round{Err: err}
+	}
+	round := reconcile.Round{Drift: true, Seen: changes, Left: mode == spec.ModeWarn}
 	switch {
 	case round.Left:
 	case diff.Type == jsondiff.DiffTypeCreate:
@@ -60,16 +65,16 @@ func (r *Reconciler) correctDrift(ctx context.Context, ref object.Ref, mode spec
 	return round
 }
 
-func seen(diff *jsondiff.Diff) object.Changes {
+func seen(diff *jsondiff.Diff, desired *unstructured.Unstructured) (object.Changes, error) {
 	live, _ := diff.ClusterObject.(*unstructured.Unstructured)
 	if live == nil {
-		return nil
+		return reconcile.Seen(nil, desired), nil
 	}
 	patched := live.DeepCopy()
-	if jsondiff.ApplyPatchToUnstructured(patched, diff.Patch) != nil {
-		return nil
+	if err := jsondiff.ApplyPatchToUnstructured(patched, diff.Patch); err != nil {
+		return nil, err
 	}
-	return object.Diff(live, patched)
+	return reconcile.Seen(live, patched), nil
 }
 
 func (r *Reconciler) patch(ctx context.Context, obj *unstructured.Unstructured, operations any) error {
@@ -105,14 +110,7 @@ func (r *Reconciler) overrideManagers(ctx context.Context, desired *unstructured
 func (r *Reconciler) ignoreRules() jsondiff.IgnoreRules {
 	var rules jsondiff.IgnoreRules
 	for _, rule := range r.Input().Flux.Ignore {
-		converted := jsondiff.IgnoreRule{Paths: rule.Paths}
-		if t := rule.Target; t != nil {
-			converted.Selector = &jsondiff.Selector{
-				Group: t.Group, Version: t.Version, Kind: t.Kind, Name: t.Name, Namespace: t.Namespace,
-				AnnotationSelector: t.AnnotationSelector, LabelSelector: t.LabelSelector,
-			}
-		}
-		rules = append(rules, converted)
+		rules = append(rules, ignore.Rule(rule.Paths, rule.Target))
 	}
 	return rules
 }
@@ -120,24 +118,13 @@ func (r *Reconciler) ignoreRules() jsondiff.IgnoreRules {
 // Ignores implements reconcile.Reconciler.
 func (r *Reconciler) Ignores(_ context.Context, before, after *unstructured.Unstructured) bool {
 	desired := r.Stored(object.RefOf(before))
-	compiled, err := jsondiff.CompileIgnoreRules(r.ignoreRules())
-	if err != nil || desired == nil || r.spec.Mode == spec.ModeDisabled {
+	if desired == nil || r.spec.Mode == spec.ModeDisabled {
 		return false
 	}
-	var paths []string
-	for selector, selected := range compiled {
-		if selector.MatchUnstructured(desired) {
-			paths = append(paths, selected...)
-		}
-	}
-	if slices.Contains(paths, jsondiff.IgnorePathRoot) || ssautils.AnyInMetadata(desired, optOut) || after != nil && ssautils.AnyInMetadata(after, optOut) {
-		return true
-	}
-	if len(paths) == 0 || after == nil {
+	paths, err := ignore.Paths(r.ignoreRules(), desired)
+	if err != nil {
 		return false
 	}
-	before, after = before.DeepCopy(), after.DeepCopy()
-	removal := jsondiff.GenerateRemovePatch(paths...)
-	return jsondiff.ApplyPatchToUnstructured(before, removal) == nil && jsondiff.ApplyPatchToUnstructured(after, removal) == nil &&
-		len(object.Diff(before, after)) == 0
+	optedOut := ssautils.AnyInMetadata(desired, optOut) || after != nil && ssautils.AnyInMetadata(after, optOut)
+	return optedOut || slices.Contains(paths, jsondiff.IgnorePathRoot) || ignore.Cover(paths, before, after)
 }

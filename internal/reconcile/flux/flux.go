@@ -37,12 +37,7 @@ type Reconciler struct {
 
 // New returns helm-controller with the options of a SPEC.
 func New(box *sandbox.Sandbox, s spec.Spec) (*Reconciler, error) {
-	config := box.Config(manager)
-	mapper, err := box.Getter(config).ToRESTMapper()
-	if err != nil {
-		return nil, err
-	}
-	c, err := client.New(config, client.Options{Mapper: mapper})
+	c, err := box.ControllerClient(manager)
 	if err != nil {
 		return nil, err
 	}

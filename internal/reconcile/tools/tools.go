@@ -8,6 +8,7 @@ import (
 	"github.com/driftgate/driftgate/internal/reconcile/argocd"
 	"github.com/driftgate/driftgate/internal/reconcile/flux"
 	"github.com/driftgate/driftgate/internal/reconcile/helm"
+	"github.com/driftgate/driftgate/internal/reconcile/kustomization"
 	"github.com/driftgate/driftgate/internal/reconcile/spec"
 	"github.com/driftgate/driftgate/internal/sandbox"
 )
@@ -23,6 +24,8 @@ func New(box *sandbox.Sandbox, s spec.Spec) (reconcile.Reconciler, error) {
 		return flux.New(box, s)
 	case spec.ArgoCD:
 		return argocd.New(box, s), nil
+	case spec.FluxKustomize:
+		return kustomization.New(box, s)
 	}
 	return nil, fmt.Errorf("unknown reconciler %q", s.Name)
 }
