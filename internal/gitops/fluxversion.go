@@ -27,6 +27,7 @@ func (c *cluster) flagsOf(controller string) string {
 var (
 	strictGate     = regexp.MustCompile(`StrictPostBuildSubstitutions=(true|false)`)
 	kustomizeImage = regexp.MustCompile(`/kustomize-controller:(v\d+\.\d+\.\d+)`)
+	helmImage      = regexp.MustCompile(`/helm-controller:(v\d+\.\d+\.\d+)`)
 	fluxVersion    = regexp.MustCompile(`"distribution":\{[^{}]*"version":"v?(\d+\.\d+)`)
 )
 
@@ -49,7 +50,10 @@ func isBelow(pattern *regexp.Regexp, text, limit string) bool {
 	return err == nil && version.LessThan(semver.MustParse(limit))
 }
 
-// checkAPIVersion goes by the cluster's own CRD where the repository has it, since an older Flux serves the beta versions.
+// removedIn has the releases of helm-controller and of Flux that dropped each beta version of HelmRelease.
+var removedIn = map[string]struct{ controller, flux string }{"v2beta1": {"1.4.0", "2.7.0"}, "v2beta2": {"1.5.0", "2.8.0"}}
+
+// checkAPIVersion takes a beta version only where the repository shows a Flux that serves it: by its CRD, or else its version.
 func (c *cluster) checkAPIVersion(r *release, apiVersion string) error {
 	current := helmv2.GroupVersion.String()
 	if apiVersion == current {
@@ -67,7 +71,9 @@ func (c *cluster) checkAPIVersion(r *release, apiVersion string) error {
 		}
 		return nil
 	}
-	if version != "v2beta1" && version != "v2beta2" {
+	removed, wasServed := removedIn[version]
+	flags := c.flagsOf("helm-controller")
+	if !wasServed || !isBelow(helmImage, flags, removed.controller) && !isBelow(fluxVersion, flags, removed.flux) {
 		return refusal
 	}
 	r.notes = append(r.notes, fmt.Sprintf("Current Flux no longer serves %s; it was checked as %s.", apiVersion, current))

@@ -15,6 +15,7 @@ func TestManifestsAreReadAsTheirControllersReadThem(t *testing.T) {
 		folder  = "-- prod/apps.yaml\napiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: apps}\nspec:\n  path: apps\n  sourceRef: {kind: GitRepository, name: flux-system}\n  postBuild:\n    substitute: {tag: a}\n"
 		typo    = release + "  values: {v: 'x${tga}'}\n" + current + folder
 		flags   = "---\napiVersion: apps/v1\nkind: Deployment\nmetadata: {name: kustomize-controller}\nspec: "
+		older   = "---\napiVersion: apps/v1\nkind: Deployment\nmetadata: {name: helm-controller}\nspec: {image: 'registry.example/helm-controller:v1.4.2'}\n"
 		crd     = "---\napiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: helmreleases.helm.toolkit.fluxcd.io}\nspec: {versions: [{name: v2, served: true}, {name: v2beta2, served: true}]}\n"
 	)
 	for name, c := range map[string][2]string{
@@ -25,7 +26,9 @@ func TestManifestsAreReadAsTheirControllersReadThem(t *testing.T) {
 		"the gate is off":          {typo + flags + "{args: ['--feature-gates=StrictPostBuildSubstitutions=false']}\n", `{"v":"x"}`},
 		"an older controller":      {typo + flags + "{image: 'registry.example/kustomize-controller:v1.8.2'}\n", `{"v":"x"}`},
 		"unset in a plain object":  {release + current + "---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: c}\ndata: {a: '${b}'}\n" + folder, "apps skipped: ConfigMap/c in apps/web.yaml: the postBuild variable b is not set"},
-		"a beta version":           {release + "apiVersion: helm.toolkit.fluxcd.io/v2beta1\n", "no longer serves"},
+		"a beta version":           {release + "apiVersion: helm.toolkit.fluxcd.io/v2beta1\n", "is not served"},
+		"one that its Flux has":    {release + "apiVersion: helm.toolkit.fluxcd.io/v2beta2\n" + older, "no longer serves"},
+		"one that its Flux lost":   {release + "apiVersion: helm.toolkit.fluxcd.io/v2beta1\n" + older, "is not served"},
 		"one that the CRD lacks":   {release + "apiVersion: helm.toolkit.fluxcd.io/v2beta1\n" + crd, "is not served"},
 		"one that the CRD has":     {release + "apiVersion: helm.toolkit.fluxcd.io/v2beta2\n" + crd, "default/web web flux"},
 		"a version that never was": {release + "apiVersion: helm.toolkit.fluxcd.io/v3\n", "is not served"},
