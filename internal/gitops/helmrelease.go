@@ -51,6 +51,9 @@ func (c *cluster) resolveInstall(r *release, hr *helmv2.HelmRelease) error {
 	flags := c.flagsOf("helm-controller")
 	r.Release = unit.Release{Name: shorten(hr.GetReleaseName()), Namespace: hr.GetReleaseNamespace(), Flux: fluxSettings(hr, flags)}
 	source, err := c.resolveChart(r, hr)
+	if len(r.unknown) > 0 && hasPlaceholder(r.Remote.Name+r.Remote.Version) {
+		err = r.lacksVariables("its chart")
+	}
 	valuesErr := c.resolveValues(r, hr)
 	if err != nil {
 		return err

@@ -22,7 +22,7 @@ func TestManifestsAreReadAsTheirControllersReadThem(t *testing.T) {
 		"an unset variable":        {typo, "tga is not set"},
 		"with a default":           {strings.Replace(typo, "tga", "tga:=b", 1), `{"v":"xb"}`},
 		"escaped":                  {strings.Replace(typo, "x$", "x$$", 1), `{"v":"x${tga}"}`},
-		"perhaps set elsewhere":    {typo + "    substituteFrom: [{kind: Secret, name: s}]\n", `{"v":"x"}`},
+		"perhaps set elsewhere":    {typo + "    substituteFrom: [{kind: Secret, name: s}]\n", `{"v":"xunknown-tga"}`},
 		"the gate is off":          {typo + flags + "{args: ['--feature-gates=StrictPostBuildSubstitutions=false']}\n", `{"v":"x"}`},
 		"an older controller":      {typo + flags + "{image: 'registry.example/kustomize-controller:v1.8.2'}\n", `{"v":"x"}`},
 		"unset in a plain object":  {release + current + "---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: c}\ndata: {a: '${b}'}\n" + folder, "apps skipped: ConfigMap/c in apps/web.yaml: the postBuild variable b is not set"},
