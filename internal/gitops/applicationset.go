@@ -1,171 +1,123 @@
 package gitops
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
-	"github.com/fluxcd/pkg/chartutil"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
+	"github.com/driftgate/driftgate/internal/expand"
+	"github.com/driftgate/driftgate/internal/unit"
 )
+
+const resourcesFinalizer = "resources-finalizer.argocd.argoproj.io"
 
 type applicationSet struct {
 	Spec struct {
-		GoTemplate        bool                         `json:"goTemplate"`
-		GoTemplateOptions []string                     `json:"goTemplateOptions"`
-		Generators        []map[string]json.RawMessage `json:"generators"`
-		Template          values                       `json:"template"`
-		TemplatePatch     string                       `json:"templatePatch"`
+		GoTemplate        bool     `json:"goTemplate"`
+		GoTemplateOptions []string `json:"goTemplateOptions"`
+		Generators        []values `json:"generators"`
+		Template          values   `json:"template"`
+		TemplatePatch     string   `json:"templatePatch"`
+		SyncPolicy        struct {
+			ApplicationsSync            string `json:"applicationsSync"`
+			PreserveResourcesOnDeletion bool   `json:"preserveResourcesOnDeletion"`
+		} `json:"syncPolicy"`
 	} `json:"spec"`
 }
 
-// applicationSet gives the releases of the Applications that its list and git generators make.
+// applicationSet gives the releases of the Applications that it generates.
 func (a argo) applicationSet(c *cluster, o object) []release {
-	set, err := decode[applicationSet](o)
-	if err != nil {
-		c.fail(o, err)
-		return nil
-	}
 	var releases []release
-	for _, generator := range set.Spec.Generators {
-		apps, err := a.generate(o, set, generator)
-		if set.deploysNoChart() {
-			err = asSkip(err)
-		}
-		if err != nil {
-			c.failReading(o, origin{reads: a.pathsNamedIn(o), partial: len(set.Spec.Generators) > 1 && stateOf(err) == Unsupported}, err)
-		}
-		for _, app := range apps {
-			for _, r := range a.application(c, app) {
-				r.generatedBy = c.id(o)
-				releases = append(releases, r)
-			}
+	for _, app := range a.generate(c, o) {
+		note := c.destinationNote(app)
+		for _, r := range a.application(c, app) {
+			r.generatedBy, r.notes = c.id(o), append(r.notes, note...)
+			releases = append(releases, r)
 		}
 	}
 	return releases
 }
 
-func (set applicationSet) deploysNoChart() bool {
-	template, err := json.Marshal(set.Spec.Template)
-	if err != nil || set.Spec.TemplatePatch != "" {
-		return false
+// generate returns the Applications that could be made, and records in the cluster why others could not.
+func (a argo) generate(c *cluster, o object) []object {
+	set, err := decode[applicationSet](o)
+	if err != nil {
+		c.fail(o, o.orUnknown(err))
+		return nil
 	}
-	app, err := decode[application](object{json: template})
-	return err == nil && len(app.sources()) > 0 && !slices.ContainsFunc(app.sources(), argoSource.mayBeHelm)
+	t := templater{index: a.index, dialect: expand.ArgoPlain, secrets: o.secrets}
+	if set.Spec.GoTemplate {
+		t.dialect, t.options = expand.ArgoGo, set.Spec.GoTemplateOptions
+	}
+	var apps []object
+	var failures []error
+	named := map[string]bool{}
+	for _, entry := range set.Spec.Generators {
+		e := newExpansion(a, c, o, t)
+		made, err := e.applications(set, entry)
+		for _, app := range made {
+			if named[app.name] {
+				err = cmp.Or(err, fmt.Errorf("it generates two Applications named %s, which Argo CD refuses: put a parameter in the name that tells them apart", app.name))
+				continue
+			}
+			named[app.name], apps = true, append(apps, app)
+		}
+		failures = append(failures, cmp.Or(err, e.gap))
+		if errors.Is(err, unit.ErrInvalid) {
+			break // A template that breaks a limit would break it again.
+		}
+	}
+	for _, err := range slices.DeleteFunc(failures, func(err error) bool { return err == nil }) {
+		partial := stateOf(err) == Unsupported && (len(apps) > 0 || len(set.Spec.Generators) > 1)
+		c.failReading(o, origin{reads: a.pathsNamedIn(o), partial: partial}, o.orUnknown(err))
+	}
+	return apps
 }
 
-// generate returns the Applications that could be made even if another could not.
-func (a argo) generate(o object, set applicationSet, fields map[string]json.RawMessage) ([]object, error) {
-	kinds := slices.DeleteFunc(slices.Sorted(maps.Keys(fields)), func(key string) bool { return key == "selector" })
-	if len(kinds) != 1 || kinds[0] != "list" && kinds[0] != "git" {
-		return nil, unsupportedf("only list and git generators are expanded, not %s", strings.Join(kinds, " with "))
-	}
-	g, err := decode[generator](object{json: fields[kinds[0]]})
+// applications returns those that could be made even if another could not.
+func (e *expansion) applications(set applicationSet, entry values) ([]object, error) {
+	g, err := parseGenerator(entry)
 	if err != nil {
 		return nil, err
 	}
-	selector, err := parseSelector(fields["selector"])
-	if err != nil {
-		return nil, err
-	}
-	t := templater{goTemplate: set.Spec.GoTemplate, options: set.Spec.GoTemplateOptions}
-	var sets []parameters
-	if kinds[0] == "list" {
-		sets, err = g.list(t.goTemplate)
-	} else {
-		sets, err = a.git(g, o.file, t)
-	}
-	errs := []error{err}
-	template := chartutil.MergeMaps(set.Spec.Template, withoutBlanks(g.Template))
 	var apps []object
-	for _, p := range sets {
-		if !selector.Matches(labels.Set(flatten(p))) {
-			continue
+	var errs []error
+	for _, kind := range g.kinds() {
+		sets, err := e.run(g, kind, 0)
+		if err = cmp.Or(err, e.checkRepositories(sets)); err != nil {
+			return apps, err
 		}
-		app, err := t.application(o, template, set.Spec.TemplatePatch, p)
-		errs = append(errs, err)
-		if err == nil {
-			apps = append(apps, app)
+		template := overlay(set.Spec.Template, g.specs[kind].Template)
+		fillings, err := e.fill(append(keysAndTexts(template), set.Spec.TemplatePatch), sets)
+		if err != nil {
+			return apps, err
+		}
+		for i, f := range fillings {
+			app, err := e.newApplication(set, template, f, len(sets[i]) > 0)
+			if err == nil {
+				apps = append(apps, app)
+			}
+			errs = append(errs, err)
 		}
 	}
 	return apps, cmp.Or(errs...)
 }
 
-func parseSelector(data json.RawMessage) (labels.Selector, error) {
-	if data == nil {
-		return labels.Everything(), nil
-	}
-	written, err := decode[metav1.LabelSelector](object{json: data})
+// deletesApplications tells whether an Application that the set no longer generates is deleted,
+// and whether the resources of an Application go with it, be it deleted in that way or with the set.
+func deletesApplications(set object) (applications, resources bool) {
+	typed, err := decode[applicationSet](set)
 	if err != nil {
-		return nil, err
+		return true, true
 	}
-	// Argo CD, unlike Kubernetes, takes any text as a value here.
-	expressions, err := metav1.LabelSelectorAsSelector(&metav1.LabelSelector{MatchExpressions: written.MatchExpressions})
-	if err != nil {
-		return nil, unsupportedf("a generator's selector cannot be evaluated: %s", redact(err))
-	}
-	requirements, _ := labels.SelectorFromValidatedSet(written.MatchLabels).Requirements()
-	return expressions.Add(requirements...), nil
-}
-
-// withoutBlanks drops the empty fields that the schema makes a generator's own template spell out.
-func withoutBlanks(tree values) values {
-	kept := values{}
-	for key, value := range tree {
-		if nested, ok := value.(values); ok {
-			kept[key] = withoutBlanks(nested)
-		} else if value != nil && value != "" {
-			kept[key] = value
-		}
-	}
-	return kept
-}
-
-func (t templater) application(set object, template values, patch string, p parameters) (object, error) {
-	rendered, err := t.renderTree(template, p)
-	if err == nil {
-		patch, err = t.render(patch, p)
-	}
-	var data []byte
-	if err == nil {
-		data, err = patched(rendered, []byte(patch))
-	}
-	var app object
-	if err == nil {
-		app, err = newObject(set.file, data)
-	}
-	if err != nil && !isSkip(err) {
-		err = errors.New("its template does not render: " + redact(err))
-	}
-	app.kind, app.trail, app.owner, app.unknown, app.secrets = applicationKind, set.trail, set.owner, set.unknown, set.secrets
-	return app, err
-}
-
-// flatten names each leaf by its path with dots, as Argo CD does for templates that are not Go templates.
-func flatten(p parameters) map[string]string {
-	flat := map[string]string{}
-	var add func(key string, value any)
-	add = func(key string, value any) {
-		switch value := value.(type) {
-		case values:
-			for name, item := range value {
-				add(key+"."+name, item)
-			}
-		case []any:
-			for i, item := range value {
-				add(fmt.Sprintf("%s.%d", key, i), item)
-			}
-		default:
-			flat[key] = fmt.Sprint(value)
-		}
-	}
-	for key, value := range p {
-		add(key, value)
-	}
-	return flat
+	policy := typed.Spec.SyncPolicy
+	applications = policy.ApplicationsSync != "create-only" && policy.ApplicationsSync != "create-update"
+	// A finalizer that the set names itself holds whatever the policy. Any other keeps Argo CD from adding its own.
+	spec, _ := json.Marshal(typed.Spec) // It came from JSON.
+	metadata, _ := typed.Spec.Template["metadata"].(values)
+	finalizers, _ := metadata["finalizers"].([]any)
+	return applications, bytes.Contains(spec, []byte(resourcesFinalizer)) || !policy.PreserveResourcesOnDeletion && len(finalizers) == 0
 }

@@ -25,6 +25,8 @@ type cluster struct {
 	// consumed holds the files that its builds read.
 	consumed map[string]bool
 	found    []release
+	// destinations are the clusters that its Argo CD knows; nil until they are asked for.
+	destinations []registered
 }
 
 // clusters finds the starting points, and keeps those that no other one leads to.

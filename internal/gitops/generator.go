@@ -1,191 +1,190 @@
 package gitops
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/driftgate/driftgate/internal/expand"
 	helmvalues "github.com/driftgate/driftgate/internal/source/values"
-	"github.com/driftgate/driftgate/internal/unit"
 )
 
-// parameters fill an ApplicationSet's template once.
-type parameters = map[string]any
-
-// generator has the fields of the list and the git generator.
+// generator is one item of a list of generators. It usually has one kind.
 type generator struct {
-	Template values `json:"template"`
-
-	Elements     []parameters `json:"elements"`
-	ElementsYAML string       `json:"elementsYaml"`
-
-	RepoURL         string            `json:"repoURL"`
-	Directories     []pathPattern     `json:"directories"`
-	Files           []pathPattern     `json:"files"`
-	PathParamPrefix string            `json:"pathParamPrefix"`
-	Values          map[string]string `json:"values"`
+	specs    map[string]generatorSpec
+	selector metav1.LabelSelector
 }
 
-type pathPattern struct {
-	Path    string `json:"path"`
-	Exclude bool   `json:"exclude"`
+// generatorSpec has the fields of all the kinds that are expanded.
+type generatorSpec struct {
+	Template values            `json:"template"`
+	Values   map[string]string `json:"values"`
+
+	Elements     []json.RawMessage `json:"elements"`
+	ElementsYAML string            `json:"elementsYaml"`
+
+	RepoURL         string        `json:"repoURL"`
+	Directories     []pathPattern `json:"directories"`
+	Files           []pathPattern `json:"files"`
+	PathParamPrefix string        `json:"pathParamPrefix"`
+
+	Selector metav1.LabelSelector `json:"selector"`
+	FlatList bool                 `json:"flatList"`
+
+	Generators []values `json:"generators"`
+	MergeKeys  []string `json:"mergeKeys"`
 }
 
-func (g generator) list(goTemplate bool) ([]parameters, error) {
-	for _, element := range g.Elements {
-		if key, found := notText(element); found && !goTemplate {
-			return nil, fmt.Errorf("%s in its list generator is not text, which Argo CD refuses without goTemplate: quote it", key)
+// remoteGenerators ask something outside the repository.
+var remoteGenerators = []string{"scmProvider", "pullRequest", "plugin", "clusterDecisionResource"}
+
+func parseGenerator(entry values) (generator, error) {
+	g := generator{specs: map[string]generatorSpec{}}
+	for _, key := range slices.Sorted(maps.Keys(entry)) {
+		data, err := json.Marshal(entry[key])
+		switch {
+		case err != nil || entry[key] == nil:
+		case key == "selector":
+			g.selector, err = decode[metav1.LabelSelector](object{json: data})
+		default:
+			g.specs[key], err = decode[generatorSpec](object{json: data})
 		}
+		if err != nil {
+			return g, fmt.Errorf("in a generator's %s, %w", key, err)
+		}
+	}
+	if len(g.specs) == 0 {
+		return g, errors.New("a generator is empty: give it a kind, such as clusters: {}")
+	}
+	return g, nil
+}
+
+func (g generator) kinds() []string { return slices.Sorted(maps.Keys(g.specs)) }
+
+// expansion runs one of an ApplicationSet's generators, and those inside it.
+type expansion struct {
+	templater
+	argo    argo
+	cluster *cluster
+	set     object
+	// gap says why there may be more Applications than were made.
+	gap error
+	// matched tells of each Git repository that was asked whether anything matched.
+	matched map[string]bool
+	// globbed holds the matches of each pattern, since a matrix asks again for each of its rows.
+	globbed map[globQuery][]string
+}
+
+func newExpansion(a argo, c *cluster, set object, t templater) *expansion {
+	return &expansion{templater: t, argo: a, cluster: c, set: set, matched: map[string]bool{}, globbed: map[globQuery][]string{}}
+}
+
+func (e *expansion) isGoTemplate() bool { return e.dialect == expand.ArgoGo }
+
+// run gives the parameters of one of a generator's kinds. Depth counts the generators around it.
+func (e *expansion) run(g generator, kind string, depth int) (sets []parameters, err error) {
+	spec := g.specs[kind]
+	switch {
+	case kind == "list":
+		sets, err = e.list(spec)
+	case kind == "git":
+		sets, err = e.git(spec)
+	case kind == "clusters":
+		return e.clusters(spec, g.selector)
+	case slices.Contains(remoteGenerators, kind):
+		err = unsupportedf("its %s generator asks a service outside the repository", kind)
+	case kind != "matrix" && kind != "merge":
+		err = fmt.Errorf("%s is no generator: use list, git, clusters, matrix, merge, %s", kind, strings.Join(remoteGenerators, ", "))
+	case depth > 1:
+		err = fmt.Errorf("its %s generator is inside two others, and Argo CD allows one", kind)
+	case kind == "matrix":
+		sets, err = e.matrix(spec, depth+1)
+	default:
+		sets, err = e.merge(spec, depth+1)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return selectParameters(sets, g.selector)
+}
+
+func (e *expansion) list(spec generatorSpec) ([]parameters, error) {
+	var sets []parameters
+	for _, raw := range spec.Elements {
+		var element parameters
+		// As in Argo CD, every number becomes a float.
+		if json.Unmarshal(raw, &element) != nil {
+			return nil, errors.New("an element of its list generator is not a map")
+		}
+		if !e.isGoTemplate() {
+			if err := flattenElement(element); err != nil {
+				return nil, err
+			}
+		}
+		sets = append(sets, element)
 	}
 	var more []parameters
-	if err := yaml.Unmarshal([]byte(g.ElementsYAML), &more); err != nil {
+	err := helmvalues.CheckAliases([]byte(spec.ElementsYAML))
+	if err == nil {
+		err = yaml.Unmarshal([]byte(spec.ElementsYAML), &more)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("elementsYaml is not a list of maps: %s", redact(err))
 	}
-	return slices.Concat(g.Elements, more), nil
+	return append(sets, more...), nil
 }
 
-// notText finds a value that is no string, among an element's own and those under its values.
-func notText(element parameters) (string, bool) {
-	flat := maps.Clone(element)
+// flattenElement moves what is under values up, and refuses whatever is not text.
+func flattenElement(element parameters) error {
 	if nested, isMap := element["values"].(values); isMap {
-		delete(flat, "values")
+		delete(element, "values")
 		for key, value := range nested {
-			flat["values."+key] = value
+			element["values."+key] = value
 		}
 	}
-	for _, key := range slices.Sorted(maps.Keys(flat)) {
-		if _, isText := flat[key].(string); !isText || key == "values" {
-			return key, true
+	for _, key := range slices.Sorted(maps.Keys(element)) {
+		if key == "values" {
+			return errors.New("values in its list generator is not a map, which Argo CD refuses without goTemplate")
+		}
+		if _, isText := element[key].(string); !isText {
+			return fmt.Errorf("%s in its list generator is not text, which Argo CD refuses without goTemplate: quote it", key)
 		}
 	}
-	return "", false
+	return nil
 }
 
-func (a argo) git(g generator, manifest string, t templater) ([]parameters, error) {
-	isFiles := len(g.Directories) == 0
-	base, matches, err := a.match(g, manifest, isFiles)
-	if err != nil {
-		return nil, err
+// addValues fills a generator's values with each set of parameters, and adds them to it.
+func (e *expansion) addValues(texts map[string]string, sets []parameters) error {
+	fillings, err := e.fill(slices.Collect(maps.Values(texts)), sets)
+	if err != nil || len(texts) == 0 {
+		return err
 	}
-	if len(matches) == 0 {
-		return nil, danglingf("its git generator matches nothing in this checkout; it reads %s", unit.Redact(g.RepoURL))
-	}
-	var sets []parameters
-	for _, match := range matches {
-		contents := []parameters{{}}
-		if isFiles {
-			if contents, err = a.parametersIn(path.Join(base, match)); err != nil {
-				return sets, err
+	for i, p := range sets {
+		filled := map[string]string{}
+		for _, key := range slices.Sorted(maps.Keys(texts)) {
+			filled[key], err = e.text(fillings[i], "a generator's values."+key, texts[key])
+			if err != nil {
+				return err
 			}
 		}
-		for _, content := range contents {
-			p := parameters{}
-			maps.Copy(p, content)
-			maps.Copy(p, pathParameters(match, isFiles, g.PathParamPrefix, t.goTemplate))
-			extra := values{}
-			for key, text := range g.Values {
-				if extra[key], err = t.render(text, p); err != nil {
-					return sets, fmt.Errorf("the generator's value %s does not render: %s", key, redact(err))
-				}
-			}
-			if len(extra) > 0 {
-				p["values"] = extra
-			}
-			sets = append(sets, p)
-		}
+		e.put(p, "values", filled)
 	}
-	return sets, nil
+	return nil
 }
 
-// match lists the generator's folders or files, relative to base.
-func (a argo) match(g generator, manifest string, isFiles bool) (base string, matches []string, err error) {
-	patterns := g.Directories
-	if isFiles {
-		patterns = g.Files
+// put sets a map of texts, or each of its keys after a dot for a template that is not Go's.
+func (e *expansion) put(p parameters, name string, texts map[string]string) {
+	if e.isGoTemplate() {
+		p[name] = texts
+		return
 	}
-	included := map[string]bool{}
-	for i, pattern := range patterns {
-		if i == 0 {
-			base, _ = a.baseFor(manifest, fixedPrefix(pattern.Path))
-		}
-		found, err := a.matchOne(path.Join(base, pattern.Path), isFiles)
-		if err != nil {
-			return "", nil, err
-		}
-		for _, name := range found {
-			name = relative(name, base)
-			if isIn, seen := included[name]; (isIn || !seen) && (isFiles || !strings.Contains("/"+name, "/.")) {
-				included[name] = !pattern.Exclude
-			}
-		}
+	for key, text := range texts {
+		p[name+"."+key] = text
 	}
-	maps.DeleteFunc(included, func(_ string, isIn bool) bool { return !isIn })
-	return base, slices.Sorted(maps.Keys(included)), nil
-}
-
-func (a argo) matchOne(pattern string, isFiles bool) ([]string, error) {
-	if isFiles {
-		// By default Argo CD gives the pattern to git ls-files, whose * crosses folders.
-		return a.glob(strings.ReplaceAll(strings.ReplaceAll(pattern, "**", "*"), "*", "**"))
-	}
-	if _, err := path.Match(pattern, ""); err != nil {
-		return nil, fmt.Errorf("%q is not a valid glob", pattern)
-	}
-	// For folders it uses path.Match, where even ** stays within one.
-	_, dirs := a.walk(fixedPrefix(pattern), nil)
-	return slices.DeleteFunc(dirs, func(dir string) bool {
-		matched, _ := path.Match(pattern, dir) // The pattern is valid.
-		return !matched
-	}), nil
-}
-
-func (a argo) parametersIn(file string) ([]parameters, error) {
-	data, err := a.read(file)
-	if err != nil {
-		return nil, err
-	}
-	if err := helmvalues.CheckAliases(data); errors.Is(err, helmvalues.ErrAliasBomb) {
-		return nil, fmt.Errorf("%s: %w", file, err)
-	}
-	var one parameters
-	err = yaml.Unmarshal(data, &one)
-	if err == nil {
-		return []parameters{one}, nil
-	}
-	var many []parameters
-	if yaml.Unmarshal(data, &many) != nil {
-		return nil, fmt.Errorf("%s is neither a map nor a list of maps: %s", file, redact(err))
-	}
-	return many, nil
-}
-
-func pathParameters(match string, isFile bool, prefix string, goTemplate bool) parameters {
-	dir, fields := match, values{}
-	if isFile {
-		dir = path.Dir(match)
-		fields["filename"], fields["filenameNormalized"] = path.Base(match), normalize(path.Base(match))
-	}
-	fields["basename"], fields["basenameNormalized"] = path.Base(dir), normalize(path.Base(dir))
-	segments := strings.Split(dir, "/")
-	p := parameters{"path": fields}
-	if goTemplate {
-		fields["path"], fields["segments"] = dir, segments
-	} else {
-		p["path"] = dir
-		for key, value := range fields {
-			p["path."+key] = value
-		}
-		for i, segment := range segments {
-			p[fmt.Sprintf("path[%d]", i)] = segment
-		}
-	}
-	if prefix != "" {
-		return parameters{prefix: p}
-	}
-	return p
 }

@@ -85,7 +85,7 @@ func (x *index) examine(file string) {
 }
 
 func mentionsGitOps(data []byte) bool {
-	return bytes.Contains(data, []byte("fluxcd.")) || bytes.Contains(data, []byte("argoproj.io/v"))
+	return bytes.Contains(data, []byte("fluxcd.")) || bytes.Contains(data, []byte("argoproj.io/v")) || bytes.Contains(data, []byte(secretTypeLabel))
 }
 
 func (x *index) link(file string, data []byte) {

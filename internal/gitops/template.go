@@ -3,137 +3,131 @@ package gitops
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
-	"text/template"
-	"time"
 
-	"github.com/Masterminds/sprig/v3"
-	"sigs.k8s.io/yaml"
+	"github.com/driftgate/driftgate/internal/expand"
+	"github.com/driftgate/driftgate/internal/unit"
 )
 
-const (
-	maxRendered   = 1 << 20
-	maxRenderTime = 5 * time.Second
-)
+// parameters fill a template once.
+type parameters = map[string]any
+
+// templater runs the templates of one ApplicationSet or ResourceSet.
+type templater struct {
+	index   *index
+	dialect expand.Dialect
+	options []string
+	// secrets are kept out of errors.
+	secrets []string
+}
+
+// filling is what each text gave with one input.
+type filling map[string]expand.Filled
+
+// fill runs all the texts with all the inputs in one request.
+func (t templater) fill(texts []string, inputs []parameters) ([]filling, error) {
+	fillings := make([]filling, len(inputs))
+	batch := expand.Batch{Dialect: t.dialect, Options: t.options, Texts: slices.DeleteFunc(slices.Clone(texts), t.isLiteral)}
+	if len(batch.Texts) == 0 || len(inputs) == 0 {
+		return fillings, nil
+	}
+	slices.Sort(batch.Texts)
+	batch.Texts = slices.Compact(batch.Texts)
+	for _, input := range inputs {
+		batch.Inputs = append(batch.Inputs, input)
+	}
+	results, err := t.index.renderer().Templates(t.index.ctx, batch)
+	if t.index.noting(err) != nil {
+		return nil, err
+	}
+	for i, result := range results {
+		fillings[i] = make(filling, len(result))
+		for j, filled := range result {
+			fillings[i][batch.Texts[j]] = filled
+		}
+	}
+	return fillings, nil
+}
+
+func (t templater) isLiteral(text string) bool {
+	if t.dialect == expand.FluxOperator {
+		return !strings.Contains(text, "<<")
+	}
+	return !strings.Contains(text, "{{")
+}
 
 var (
-	placeholder       = regexp.MustCompile(`\{\{[^{}]*\}\}`)
-	notInDNSName      = regexp.MustCompile(`[^-a-z0-9.]`)
-	missingFunction   = regexp.MustCompile(`function "(\w+)" not defined`)
-	templateOptions   = []string{"missingkey=default", "missingkey=invalid", "missingkey=zero", "missingkey=error"}
-	templateFunctions = argoFunctions()
+	templatePosition = regexp.MustCompile(`^template: :[\d:]+ (executing "" )?`)
+	missingFunction  = regexp.MustCompile(`function "(\w+)" not defined`)
 )
 
-// templater renders an ApplicationSet's template, string by string as Argo CD does.
-type templater struct {
-	goTemplate bool
-	options    []string
-}
-
-func argoFunctions() template.FuncMap {
-	functions := sprig.HermeticTxtFuncMap()
-	// These can fill the memory in one call, and this is not a worker process.
-	for _, name := range []string{"until", "untilStep", "seq", "repeat"} {
-		delete(functions, name)
+// text is what one of the texts became. One that was not run stays as it is.
+func (t templater) text(f filling, where, text string) (string, error) {
+	filled, wasRun := f[text]
+	switch {
+	case !wasRun:
+		return text, nil
+	case filled.Varying != "":
+		return "", unsupportedf("%s calls %s, which gives another result each time", where, filled.Varying)
+	case filled.Failure == "":
+		return filled.Text, nil
 	}
-	functions["normalize"] = normalize
-	functions["toYaml"] = func(value any) (string, error) {
-		data, err := yaml.Marshal(value)
-		return strings.TrimSuffix(string(data), "\n"), err
+	cause := missingFunction.ReplaceAllString(templatePosition.ReplaceAllString(filled.Failure, ""), "there is no function $1")
+	for _, secret := range t.secrets {
+		if secret != "" {
+			cause = strings.ReplaceAll(cause, secret, "…")
+		}
 	}
-	functions["fromYaml"] = fromYAML[values]
-	functions["fromYamlArray"] = fromYAML[[]any]
-	return functions
+	return "", fmt.Errorf("%s does not render: %s", where, redact(errors.New(cause)))
 }
 
-func fromYAML[T any](text string) (T, error) {
-	var parsed T
-	err := yaml.Unmarshal([]byte(text), &parsed)
-	return parsed, err
-}
-
-func normalize(name string) string {
-	const limit = 253
-	name = notInDNSName.ReplaceAllString(strings.ToLower(name), "-")
-	return strings.Trim(name[:min(len(name), limit)], "-.")
-}
-
-func (t templater) renderTree(tree any, p parameters) (any, error) {
-	var err error
+// mapTexts copies a tree with each key and string changed. Like Argo CD's templating, it drops the keys that hold null.
+func mapTexts(tree any, path []string, change func(path []string, text string) (string, error)) (any, error) {
 	switch tree := tree.(type) {
 	case string:
-		return t.render(tree, p)
+		return change(path, tree)
 	case []any:
-		rendered := make([]any, len(tree))
+		items := make([]any, len(tree))
 		for i, item := range tree {
-			if rendered[i], err = t.renderTree(item, p); err != nil {
+			var err error
+			items[i], err = mapTexts(item, path, change)
+			if err != nil {
 				return nil, err
 			}
 		}
-		return rendered, nil
+		return items, nil
 	case values:
-		rendered := values{}
-		for key, item := range tree {
-			if key, err = t.render(key, p); err != nil {
-				return nil, err
+		fields := make(values, len(tree))
+		for _, key := range slices.Sorted(maps.Keys(tree)) {
+			if tree[key] == nil {
+				continue
 			}
-			if rendered[key], err = t.renderTree(item, p); err != nil {
+			name, err := change(path, key)
+			if err == nil {
+				fields[name], err = mapTexts(tree[key], append(path, key), change)
+			}
+			if err != nil {
 				return nil, err
 			}
 		}
-		return rendered, nil
+		return fields, nil
 	}
 	return tree, nil
 }
 
-func (t templater) render(text string, p parameters) (string, error) {
-	if !strings.Contains(text, "{{") {
+func keysAndTexts(tree values) []string {
+	var texts []string
+	_, _ = mapTexts(tree, nil, func(_ []string, text string) (string, error) { // The function returns no error.
+		texts = append(texts, text)
 		return text, nil
-	}
-	if t.goTemplate {
-		return t.execute(text, p)
-	}
-	flat := flatten(p)
-	return placeholder.ReplaceAllStringFunc(text, func(tag string) string {
-		if value, ok := flat[strings.TrimSpace(strings.Trim(tag, "{}"))]; ok {
-			return value
-		}
-		return tag
-	}), nil
+	})
+	return texts
 }
 
-func (t templater) execute(text string, p parameters) (string, error) {
-	for _, option := range t.options {
-		if !slices.Contains(templateOptions, option) {
-			return "", fmt.Errorf("goTemplateOptions takes only %s", strings.Join(templateOptions, ", "))
-		}
-	}
-	parsed, err := template.New("").Funcs(templateFunctions).Option(t.options...).Parse(text)
-	if err != nil {
-		if match := missingFunction.FindStringSubmatch(err.Error()); match != nil {
-			return "", unsupportedf("its template calls %s, which driftgate does not offer", match[1])
-		}
-		return "", err
-	}
-	// A template cannot be cancelled, only left behind.
-	var out limitedText
-	done := make(chan error, 1)
-	go func() { done <- parsed.Execute(&out, p) }()
-	select {
-	case err := <-done:
-		return out.String(), err
-	case <-time.After(maxRenderTime):
-		return "", fmt.Errorf("it takes over %s", maxRenderTime)
-	}
-}
+// maxInputs is the Flux Operator's limit on permutations. Argo CD has none, and a matrix can outgrow the memory.
+const maxInputs = 10000
 
-type limitedText struct{ strings.Builder }
-
-func (l *limitedText) Write(data []byte) (int, error) {
-	if l.Len()+len(data) > maxRendered {
-		return 0, errors.New("it gives over 1 MiB of text")
-	}
-	return l.Builder.Write(data)
-}
+var errTooManyInputs = unit.Invalidf("it combines over %d sets of parameters: split it", maxInputs)
