@@ -101,6 +101,20 @@ func scriptSays(ts *testscript.TestScript, args []string) {
 	}
 }
 
+func scriptComment(ts *testscript.TestScript, args []string) {
+	if comment := lastRun(ts).markdown; !scriptPattern(ts, args[0]).MatchString(comment) {
+		ts.Fatalf("the comment lacks %#q:\n%s", args[0], comment)
+	}
+}
+
+func scriptCommentUnder(ts *testscript.TestScript, args []string) {
+	limit, err := strconv.Atoi(args[0])
+	ts.Check(err)
+	if comment := lastRun(ts).markdown; len(comment) >= limit {
+		ts.Fatalf("the comment has %d bytes:\n%s", len(comment), comment)
+	}
+}
+
 func scriptNever(ts *testscript.TestScript, args []string) {
 	run, pattern := lastRun(ts), scriptPattern(ts, args[0])
 	for _, output := range []struct{ name, text string }{

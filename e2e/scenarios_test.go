@@ -43,13 +43,15 @@ var scenarioCommands = map[string]func(*testscript.TestScript, bool, []string){
 	"bump":    scriptCommand(0, 2, "[VERSION [CHART]]", scriptBump),
 	"publish": scriptCommand(1, 1, "CHART", scriptPublish),
 
-	"driftgate": scriptCommand(1, many, "ARGUMENT...", scriptDriftgate),
-	"exit":      scriptCommand(1, many, "CODE...", scriptExit),
-	"has":       scriptCommand(1, 2, "RULE [SEVERITY]", scriptHas),
-	"lacks":     scriptCommand(1, 2, "RULE [SEVERITY]", scriptLacks),
-	"old":       scriptCommand(1, 2, "RULE [SEVERITY]", scriptOld),
-	"says":      scriptCommand(1, 1, "PATTERN", scriptSays),
-	"never":     scriptCommand(1, 1, "PATTERN", scriptNever),
+	"driftgate":     scriptCommand(1, many, "ARGUMENT...", scriptDriftgate),
+	"exit":          scriptCommand(1, many, "CODE...", scriptExit),
+	"has":           scriptCommand(1, 2, "RULE [SEVERITY]", scriptHas),
+	"lacks":         scriptCommand(1, 2, "RULE [SEVERITY]", scriptLacks),
+	"old":           scriptCommand(1, 2, "RULE [SEVERITY]", scriptOld),
+	"says":          scriptCommand(1, 1, "PATTERN", scriptSays),
+	"comment":       scriptCommand(1, 1, "PATTERN", scriptComment),
+	"comment-under": scriptCommand(1, 1, "BYTES", scriptCommentUnder),
+	"never":         scriptCommand(1, 1, "PATTERN", scriptNever),
 }
 
 const many = math.MaxInt

@@ -51,13 +51,13 @@ func (a *app) finish(r result.Result, f outputFlags) error {
 	var failures []error
 	for _, entry := range f.files {
 		format, file, _ := strings.Cut(entry, "=")
-		if err := report.WriteFile(file, format, r, report.Options{Verbose: f.verbose}); err != nil {
+		if err := report.WriteFile(file, format, r, report.Options{AcceptLabel: gate.DefaultAcceptLabel, Verbose: f.verbose}); err != nil {
 			failures, r.Errors = append(failures, err), append(r.Errors, err.Error())
 			gate.Decide(&r)
 		}
 	}
 	color := terminalWidth(a.stdout) > 0 && os.Getenv("NO_COLOR") == ""
-	if err := report.Write(a.stdout, f.format, r, report.Options{Verbose: f.verbose, Color: color}); err != nil {
+	if err := report.Write(a.stdout, f.format, r, report.Options{AcceptLabel: gate.DefaultAcceptLabel, Verbose: f.verbose, Color: color}); err != nil {
 		failures = append(failures, fmt.Errorf("cannot write the report: %w", err))
 	}
 	if len(failures) > 0 {

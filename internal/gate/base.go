@@ -95,9 +95,9 @@ func (b baseline) rendersAlike(f result.Raised) bool {
 	})
 }
 
-// converged reports whether the base corrected the edit on which a finding is stuck.
+// converged reports whether the base corrected the edit that a finding is about.
 func (b baseline) converged(f result.Finding) bool {
-	return b.Base != nil && f.Rule == result.DriftStuck && slices.ContainsFunc(b.Base.Trials, func(t result.Trial) bool {
+	return b.Base != nil && f.AboutTrial() && slices.ContainsFunc(b.Base.Trials, func(t result.Trial) bool {
 		return t.Verdict == result.Converged && t.Edit == f.Edit && t.Object == f.Object && t.Group == f.Group && t.Namespace == f.Namespace
 	})
 }

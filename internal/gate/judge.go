@@ -83,9 +83,10 @@ func (p Policy) judgeFindings(judged result.Target, t Target, c Comparison) []re
 		if c.Variant != nil && !isNews(raised, f.State, t, c) {
 			continue
 		}
+		f.ConvergedInBase = base.converged(f)
 		p.weigh(&f, facts{
 			target: t, circumstance: raised.Circumstance,
-			convergedInBase: base.converged(f), onlySome: onlySomeReconcilers(t, f.Variant, raised),
+			convergedInBase: f.ConvergedInBase && f.Rule == result.DriftStuck, onlySome: onlySomeReconcilers(t, f.Variant, raised),
 		})
 		if c.Variant != nil {
 			weighVariant(&f, raised.Circumstance, c)

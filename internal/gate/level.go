@@ -6,6 +6,9 @@ import (
 	"github.com/driftgate/driftgate/internal/result"
 )
 
+// DefaultAcceptLabel accepts a pull request, unless the workflow names another label.
+const DefaultAcceptLabel = "driftgate-accept"
+
 // PullRequest is what is known of a change in CI, besides its findings.
 type PullRequest struct {
 	// FailOn is the level that the workflow asks for; empty if it leaves that to the config.

@@ -28,9 +28,10 @@ func (r *Run) comment(ctx context.Context, res result.Result) {
 		return
 	}
 	c := stickyComment{event: r.event, marker: r.marker(), onlyUpdate: len(res.Targets)+len(res.Errors)+len(res.Findings) == 0 && !report.EditsTheGate(res)}
-	c.body = c.marker + report.Markdown(res, report.MarkdownOptions{
-		Limit:  commentLimit - len(c.marker),
-		RestAt: fmt.Sprintf("the [job summary](%s)", r.url()),
+	c.body = c.marker + report.Comment(res, report.MarkdownOptions{
+		Limit:       commentLimit - len(c.marker),
+		RestAt:      fmt.Sprintf("the [job summary](%s)", r.url()),
+		AcceptLabel: r.acceptLabel(),
 	})
 	var done string
 	err := r.withAPI(ctx, func(client *gh.Client) (err error) {

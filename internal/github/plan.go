@@ -64,7 +64,7 @@ func (r *Run) planCheck(ctx context.Context, p plan) (plan, error) {
 	if len(change.files) > 0 {
 		p.all, whyAll = true, fmt.Sprintf("%s changed, so what did not change is checked too.", change.files[0])
 	}
-	level, whyOpen := gate.Level(gate.PullRequest{FailOn: p.failOn, FirstWorkflow: change.first, AcceptLabel: r.acceptLabel(ctx)})
+	level, whyOpen := gate.Level(gate.PullRequest{FailOn: p.failOn, FirstWorkflow: change.first, AcceptLabel: r.acceptedBy(ctx)})
 	p.base, p.failOn = base, level
 	p.notes = slices.DeleteFunc([]string{whyNone, whyAll, whyOpen}, func(note string) bool { return note == "" })
 	return p, nil
@@ -87,10 +87,19 @@ func (r *Run) baseOf(ctx context.Context, input string) (base, commit, whyNone s
 	return input, commit, "", nil
 }
 
-// acceptLabel is empty unless the pull request has it.
-func (r *Run) acceptLabel(ctx context.Context) string {
-	label := cmp.Or(r.input("accept-label"), "driftgate-accept")
-	if label == "none" || !slices.Contains(r.labels(ctx), label) {
+// acceptLabel is empty if no label accepts a change.
+func (r *Run) acceptLabel() string {
+	label := cmp.Or(r.input("accept-label"), gate.DefaultAcceptLabel)
+	if label == "none" || r.mode() == modeRelease {
+		return ""
+	}
+	return label
+}
+
+// acceptedBy is the accepting label, if the pull request has it.
+func (r *Run) acceptedBy(ctx context.Context) string {
+	label := r.acceptLabel()
+	if label == "" || !slices.Contains(r.labels(ctx), label) {
 		return ""
 	}
 	return label

@@ -23,9 +23,9 @@ const (
 	annotationLength    = 4096
 )
 
-// reportFiles are the formats saved, each named by the output FORMAT-file.
-var reportFiles = []struct{ format, extension string }{
-	{"json", ".json"}, {"markdown", ".md"}, {"sarif", ".sarif"}, {"junit", ".xml"},
+// reportFiles are the formats saved, and the outputs that name them.
+var reportFiles = []struct{ output, format, extension string }{
+	{"json-file", "json", ".json"}, {"markdown-file", "summary", ".md"}, {"sarif-file", "sarif", ".sarif"}, {"junit-file", "junit", ".xml"},
 }
 
 // Publish writes the report files, the outputs, the job summary, the annotations and the comment.
@@ -62,10 +62,10 @@ func (r *Run) saveReports(res result.Result) error {
 	}
 	for _, file := range reportFiles {
 		path := filepath.Join(dir, name+file.extension)
-		if err := report.WriteFile(path, file.format, res, report.Options{}); err != nil {
+		if err := report.WriteFile(path, file.format, res, report.Options{AcceptLabel: r.acceptLabel()}); err != nil {
 			return err
 		}
-		if err := r.setOutput(file.format+"-file", path); err != nil {
+		if err := r.setOutput(file.output, path); err != nil {
 			return err
 		}
 	}
@@ -96,7 +96,9 @@ func (r *Run) setCounts(res result.Result) error {
 }
 
 func (r *Run) summarise(res result.Result) error {
-	summary := report.Markdown(res, report.MarkdownOptions{Limit: summaryLimit, RestAt: "the files that the step's `json-file` and `markdown-file` outputs name"})
+	summary := report.Summary(res, report.MarkdownOptions{
+		Limit: summaryLimit, AcceptLabel: r.acceptLabel(), RestAt: "the files that the step's `json-file` and `markdown-file` outputs name",
+	})
 	return r.appendTo("GITHUB_STEP_SUMMARY", func() { r.action.AddStepSummary(summary) })
 }
 

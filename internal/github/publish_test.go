@@ -144,7 +144,7 @@ func TestAHugeDiffIsCutInTheCommentAndWholeInTheFiles(t *testing.T) {
 	j, r := newJob(t, onPullRequest, pullPayload, nil), checked("Deployment/web")
 	r.Targets[0].Changes = []result.Change{{Objects: []result.ObjectChange{{Object: "ConfigMap/big", Action: result.Added, Diff: strings.Repeat("+a line of the map's data\n", 200_000)}}}}
 	j.publish(r)
-	contains(t, j.comments[0].GetBody(), "Deployment/web", "ConfigMap/big", "lines left out", "/o/r/actions/runs/9")
+	contains(t, j.comments[0].GetBody(), "Deployment/web", "ConfigMap/big", "more lines", "/o/r/actions/runs/9")
 	outputs := j.outputs()
 	if len(read(t, j.env["GITHUB_STEP_SUMMARY"])) > 1<<20 || len(read(t, outputs["markdown-file"])) < 5e6 {
 		t.Error("the summary is too long, or the file too short")

@@ -14,6 +14,7 @@ const (
 	ofGateEdits
 	ofFaults
 	ofRestarts
+	ofWayOut
 	ofTargets
 	ofNotes
 	ofDrift
@@ -35,6 +36,11 @@ func (s section) frame() (opening, closing string) {
 		return "\n<details><summary>" + s.title + "</summary>\n", "\n</details>\n"
 	}
 	return around("\n### ", s.title, "\n"), ""
+}
+
+// fold hides Markdown behind a title in our own words.
+func fold(title, text string) string {
+	return strings.TrimSpace(section{title: title, folded: true, blocks: distinct([]string{text})}.String())
 }
 
 func (s section) String() string {

@@ -18,7 +18,7 @@ type entry struct {
 
 // entries lists the faults in one state, errors first, and then the causes of drift.
 func (s summary) entries(state result.State) []entry {
-	faults := collect(summary{s.Result, full, s.findings}.groups(state), func(g group) entry {
+	faults := collect(summary{Result: s.Result, brevity: full, findings: s.findings}.groups(state), func(g group) entry {
 		f := g.lead()
 		return entry{f, Plain(oneLine(f.Rule + ": " + s.subject(f))), plainParagraphs(g.place(), s.paragraphs(g))}
 	})

@@ -14,7 +14,9 @@ var (
 	backtickRun     = regexp.MustCompile("`+")
 	// An ordinary word can start no markup, link, mention or emoji.
 	ordinaryWord = regexp.MustCompile(`^\(?[A-Za-z0-9]+(['-][A-Za-z]+)*\)?[.,;:]?$`)
-	listMarker   = regexp.MustCompile(`^[0-9]+[.)]$`)
+	// wordOrCode takes code between backticks, with the punctuation around it, for one word.
+	wordOrCode = regexp.MustCompile("(\\(?)`([^`]*[^`\\s][^`]*)`([).,;:]*)(?:\\s|$)|\\S+")
+	listMarker = regexp.MustCompile(`^[0-9]+[.)]$`)
 )
 
 // enclosable returns the text made safe, and a delimiter longer than any run of backticks in it.
@@ -39,7 +41,10 @@ func codeBlock(language, text string) string {
 	return around(fence+language+"\n", safe, "\n"+fence)
 }
 
-// sentence keeps ordinary words as prose and puts all others in code spans.
+// asCode marks a piece of a sentence as code, as advice does.
+func asCode(text string) string { return around("`", text, "`") }
+
+// sentence keeps ordinary words as prose and puts all others in code spans. What is marked as code stays in one span.
 func sentence(text string) string {
 	var parts, code []string
 	flush := func() {
@@ -50,7 +55,13 @@ func sentence(text string) string {
 		}
 		parts, code = append(parts, codeSpan(words)+trailing), nil
 	}
-	for i, word := range strings.Fields(text) {
+	for i, match := range wordOrCode.FindAllStringSubmatch(oneLine(text), -1) {
+		word, before, marked, after := match[0], match[1], match[2], match[3]
+		if marked != "" {
+			flush()
+			parts = append(parts, before+codeSpan(marked)+after)
+			continue
+		}
 		if !ordinaryWord.MatchString(word) || i == 0 && listMarker.MatchString(word) {
 			code = append(code, word)
 			continue

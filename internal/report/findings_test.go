@@ -9,7 +9,7 @@ import (
 	"github.com/driftgate/driftgate/internal/result"
 )
 
-var forPeople = []string{"text", "markdown"}
+var forPeople = []string{"text", "markdown", "summary"}
 
 func uncheckedChange(unit, message string) result.Finding {
 	return result.Finding{Rule: result.UncheckedChange, Severity: result.Warning, State: result.New, Object: unit, File: "apps/" + unit + ".yaml", Message: message}
@@ -144,7 +144,7 @@ func TestASettingIsSaidToBeTriedOnlyWhereItWas(t *testing.T) {
 		one := []result.Finding{stuck("Deployment/a", "--force", "Deployment/b", severity), stuck("Deployment/b", "--force", "Deployment/b", severity)}
 		for _, findings := range [][]result.Finding{one, append(one, stuck("Service/c", "--replace", "Service/c", severity))} {
 			r := decided(result.Target{Name: "web", Findings: findings})
-			for _, format := range []string{"text", "markdown", "junit"} {
+			for _, format := range []string{"text", "summary", "junit"} {
 				report := words(t, format, r)
 				wantTimes(t, report, map[string]int{"tried on Deployment/a": 0, "Tried": 0})
 				if !strings.Contains(report, "tried on Deployment/b") {

@@ -48,16 +48,14 @@ func (m fixes) title() string {
 	return "Settings that fixed this drift when " + cmp.Or(m.triedOn, "tried")
 }
 
-// text says where a setting was tried, unless the title does.
-func (m fixes) text(row fixingSetting) string {
-	if m.triedOn != "" {
-		return join(" ", row.setting, row.footnote)
-	}
-	return row.whole()
-}
+func (m fixes) text(row fixingSetting) string { return join(" ", row.setting, m.aside(row)) }
 
-func (row fixingSetting) whole() string {
-	return join(" ", row.setting, around("(", row.triedOn, ")"), row.footnote)
+// aside says where a setting was tried, unless the title does.
+func (m fixes) aside(row fixingSetting) string {
+	if m.triedOn != "" {
+		return row.footnote
+	}
+	return join(" ", around("(", row.triedOn, ")"), row.footnote)
 }
 
 // fixes gives each reconciler's settings, first the one that frees most stuck edits.
@@ -120,7 +118,7 @@ func tallyEdits(findings []finding) string {
 func (m fixes) paragraphs() []paragraph {
 	return slices.Concat(
 		collect(m.settings, func(row fixingSetting) paragraph {
-			return paragraph{prose, "Verified fix under " + row.reconciler, row.whole()}
+			return paragraph{prose, "Verified fix under " + row.reconciler, fixes{}.text(row)}
 		}),
 		collect(m.tradeOffs, func(text string) paragraph { return paragraph{prose, "", text} }),
 		collect(m.byHand, func(text string) paragraph { return paragraph{prose, "Manual repair", text} }))

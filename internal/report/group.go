@@ -30,7 +30,9 @@ func (g group) place() string {
 // groups gathers the faults in one state: errors first, and unchecked changes after the others of their severity.
 func (s summary) groups(state result.State) []group {
 	faults := where(s.inState(state), finding.isFault)
-	slices.SortStableFunc(faults, func(a, b finding) int { return falseFirst(a.Variant != "", b.Variant != "") })
+	slices.SortStableFunc(faults, func(a, b finding) int {
+		return cmp.Or(falseFirst(a.Variant != "", b.Variant != ""), falseFirst(a.FollowsFrom != "", b.FollowsFrom != ""))
+	})
 	occurrences := slices.Concat(collect(groupBy(faults, sameSubject), acrossVariants)...)
 	groups := collect(occurrences, func(o occurrence) group { return group{o} })
 	if s.brevity == brief {
@@ -81,9 +83,20 @@ func (f finding) reason() string {
 	return cmp.Or(strings.ReplaceAll(f.Detail, strconv.Quote(name), `""`), f.Message)
 }
 
+// origin is the finding that this one follows from, or else itself.
+func (f finding) origin() finding {
+	for _, other := range f.target.Findings {
+		if f.FollowsFrom != "" && other.Object == f.FollowsFrom && other.Rule == f.Rule && other.Reconciler == f.Reconciler && other.Variant == f.Variant &&
+			other.State == f.State && other.Severity == f.Severity {
+			return finding{other, f.target}
+		}
+	}
+	return f
+}
+
 // sameFault is the key of occurrences that one fix serves.
 func sameFault(o occurrence) string {
-	f := o[0]
+	f := o[0].origin()
 	parts := []string{f.Rule, string(f.Severity), f.WaiverReason}
 	if f.isUnchecked() {
 		return key(append(parts, f.Message)...)

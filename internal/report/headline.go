@@ -1,6 +1,8 @@
 package report
 
 import (
+	"slices"
+
 	"github.com/driftgate/driftgate/internal/result"
 )
 
@@ -10,7 +12,9 @@ func (s summary) headline() string {
 	switch {
 	case s.Outcome == result.Incomplete:
 		return join("; ", "not everything could be checked", around("so far ", tally, ""))
-	case tally == "" && len(s.findings) > 0:
+	case tally == "" && slices.ContainsFunc(s.leftOut, func(f finding) bool { return f.State == result.New }):
+		return "nothing to fix"
+	case tally == "" && len(s.findings)+len(s.leftOut) > 0:
 		return "no new findings"
 	case tally == "" && len(s.Targets) == 0:
 		return "no chart was checked"

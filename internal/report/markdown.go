@@ -12,23 +12,35 @@ import (
 	"github.com/driftgate/driftgate/internal/result"
 )
 
-// MarkdownOptions bound a Markdown report.
+// MarkdownOptions fit a Markdown report to its place.
 type MarkdownOptions struct {
 	// Limit is the most bytes that the report may have; 0 means any number.
 	Limit int
 	// RestAt is trusted Markdown that completes "The rest is in ...".
 	RestAt string
+	// AcceptLabel is the label that would accept the pull request, if any does.
+	AcceptLabel string
 }
 
-var outcomeMarks = map[result.Outcome]string{result.Passed: "✅", result.Failed: "❌", result.Incomplete: "⚠️"}
+var (
+	outcomeMarks  = map[result.Outcome]string{result.Passed: "✅", result.Failed: "❌", result.Incomplete: "⚠️"}
+	severityMarks = map[result.Severity]string{result.Error: "🔴", result.Warning: "🟡"}
+)
 
-// Markdown renders a result for a pull request comment or a job summary.
-func Markdown(r result.Result, o MarkdownOptions) string {
+// Summary renders a result for a job summary: all that Comment has, with drift, each target and whole diffs.
+func Summary(r result.Result, o MarkdownOptions) string {
 	return markdownReport{summarize(r, brief), o}.String()
 }
 
 func renderMarkdown(r result.Result, o Options) ([]byte, error) {
-	return []byte(markdownReport{summary: summarize(r, brevity(!o.Verbose))}.String()), nil
+	if o.Verbose {
+		return renderSummary(r, o)
+	}
+	return []byte(Comment(r, MarkdownOptions{AcceptLabel: o.AcceptLabel})), nil
+}
+
+func renderSummary(r result.Result, o Options) ([]byte, error) {
+	return []byte(markdownReport{summarize(r, brevity(!o.Verbose)), MarkdownOptions{AcceptLabel: o.AcceptLabel}}.String()), nil
 }
 
 type markdownReport struct {
@@ -37,10 +49,14 @@ type markdownReport struct {
 }
 
 func (m markdownReport) String() string {
-	head, sections := m.head(), m.sections()
-	assemble := func() string { return head + strings.Join(collect(sections, section.String), "") }
-	if whole := assemble(); m.Limit <= 0 || len(whole) <= m.Limit {
-		return whole
+	return m.assemble(m.verdict()+around("\n", m.tested(), "\n")+m.runNotes(), m.sections())
+}
+
+// assemble leaves out what the limit has no room for.
+func (m markdownReport) assemble(head string, sections []section) string {
+	whole := func() string { return head + strings.Join(collect(sections, section.String), "") }
+	if m.Limit <= 0 || len(whole()) <= m.Limit {
+		return whole()
 	}
 	blocks := len(slices.Concat(collect(sections, func(s section) []string { return s.blocks })...))
 	room := m.Limit - len(head) - len(m.truncationNotice(blocks))
@@ -49,7 +65,7 @@ func (m markdownReport) String() string {
 		return verdict[:min(len(verdict), m.Limit)]
 	}
 	omitted := fit(sections, room)
-	return assemble() + m.truncationNotice(omitted)
+	return whole() + m.truncationNotice(omitted)
 }
 
 func (m markdownReport) restAt() string { return cmp.Or(m.RestAt, "the JSON report") }
@@ -58,11 +74,17 @@ func (m markdownReport) truncationNotice(omitted int) string {
 	return fmt.Sprintf("\n**Too long to show whole:** %s left out. The rest is in %s.\n", count(omitted, "part"), m.restAt())
 }
 
-func (m markdownReport) head() string {
+func (m markdownReport) verdict() string {
+	return fmt.Sprintf("## %s driftgate %s: %s\n", outcomeMarks[m.Outcome], sentence(string(m.Outcome)), m.headline())
+}
+
+func (m markdownReport) tested() string {
 	commit := around("Commit ", codeSpan(fmt.Sprintf("%.12s", m.Commit)), "")
-	return fmt.Sprintf("## %s driftgate %s: %s\n", outcomeMarks[m.Outcome], sentence(string(m.Outcome)), m.headline()) +
-		around("\n", join(": ", commit, sentence(brief.clip(m.scope(), 400))), "\n") +
-		around("\n", m.bullets(collect(m.Notes, func(note string) string { return brief.clip(note, 400) })), "\n")
+	return join(": ", commit, sentence(brief.clip(m.scope(), 400)))
+}
+
+func (m markdownReport) runNotes() string {
+	return around("\n", m.bullets(collect(m.Notes, func(note string) string { return brief.clip(note, 400) })), "\n")
 }
 
 func (m markdownReport) sections() []section {
@@ -72,6 +94,7 @@ func (m markdownReport) sections() []section {
 		{ofGateEdits, edits.title, false, distinct([]string{m.bullets(edits.items)})},
 		{ofFaults, "", false, append(collect(m.faults(result.New), m.fault), m.unchecked()...)},
 		{ofRestarts, "What the upgrade does", false, collect(upgrades, m.upgradeBlock)},
+		m.wayOut(),
 		{ofTargets, count(len(m.Targets), "target"), true, m.targetTable()},
 		{ofDiffs, "Object diffs", true, slices.Concat(collect(upgrades, m.diffs)...)},
 		m.drift(),
@@ -89,8 +112,10 @@ func (m markdownReport) sections() []section {
 	return sections
 }
 
-func (m markdownReport) bullets(items []string) string {
-	kept, omitted := keep(m.brevity, items, 2*itemsShown)
+func (m markdownReport) bullets(items []string) string { return m.bulletsUpTo(items, 2*itemsShown) }
+
+func (m markdownReport) bulletsUpTo(items []string, n int) string {
+	kept, omitted := keep(m.brevity, items, n)
 	lines := collect(kept, func(item string) string { return "- " + sentence(item) })
 	if omitted > 0 {
 		lines = append(lines, fmt.Sprintf("- and %d more", omitted))
@@ -194,7 +219,7 @@ func (m markdownReport) drift() section {
 
 func (m markdownReport) fixBlocks(all fixes) []string {
 	settings := table([]string{"Reconciler", "Edits fixed", "Setting"}, collect(all.settings, func(s fixingSetting) []string {
-		return []string{codeSpan(s.reconciler), s.fixed, sentence(all.text(s))}
+		return []string{codeSpan(s.reconciler), s.fixed, join(" ", codeSpan(s.setting), sentence(all.aside(s)))}
 	}))
 	return distinct([]string{
 		around("#### "+sentence(all.title())+"\n\n", join("\n\n", append(settings, collect(all.tradeOffs, sentence)...)...), ""),

@@ -26,38 +26,64 @@ func nonEmpty(paragraphs []paragraph) []paragraph {
 	return where(paragraphs, func(p paragraph) bool { return p.text != "" })
 }
 
+// depth is how far a reader has gone into a finding.
+type depth int
+
+const (
+	ofWhatHappened depth = iota
+	ofFix
+	ofBackground
+)
+
+// paragraphs tells a finding whole, with why it matters before the fix.
 func (s summary) paragraphs(g group) []paragraph {
+	t := s.tell(g)
+	return nonEmpty(slices.Concat(t.what, t.evidence, t.also, t.why, t.fix, t.replay))
+}
+
+// parts tells a finding by depth.
+func (s summary) parts(g group) [][]paragraph {
+	t := s.tell(g)
+	return [][]paragraph{
+		ofWhatHappened: nonEmpty(slices.Concat(t.what, t.also)),
+		ofFix:          nonEmpty(slices.Concat(t.evidence, t.fix)),
+		ofBackground:   nonEmpty(slices.Concat(t.why, t.replay)),
+	}
+}
+
+type telling struct{ what, evidence, also, why, fix, replay []paragraph }
+
+func (s summary) tell(g group) telling {
 	lead, rule := g.lead(), s.rule(g.lead().Rule)
 	// Each reconciler speaks once, however many variants it failed under.
 	once := collect(groupBy(g[0], func(f finding) string { return f.Reconciler }), func(same []finding) []finding {
 		return where(same, func(f finding) bool { return f.Variant == same[0].Variant })
 	})
 	told := slices.Concat(once...)
-	return nonEmpty(slices.Concat(
-		s.variants(g[0]),
-		wordings(told, prose, "", func(f finding) string { return s.clip(f.Message, 600) }),
-		wordings(told, prose, "Known issue", func(f finding) string { return s.clip(f.KnownIssue, 600) }),
-		wordings(told, quote, "Error", func(f finding) string { return s.clip(f.Detail, 500) }),
-		[]paragraph{
-			{diff, "", s.lines(lead.Diff, 12)},
-			{command, "Edit", lead.trial().Command},
-			{prose, "Also", s.others(g)},
-			{prose, "Why", rule.Why},
-			{prose, "Severity", lead.SeverityReason},
-		},
-		wordings(told, prose, "Verified fix", func(f finding) string { return join(" ", setting(f), around("(", s.triedOn(f), ")")) }),
-		wordings(told, prose, "Trade-off", tradeOff),
-		wordings(told, prose, "Fix", func(f finding) string {
-			switch {
-			case f.Remedy == nil:
-				return cmp.Or(f.Mend, rule.Mend)
-			case strings.Contains(f.Mend, f.Remedy.Setting):
-				return ""
-			}
-			return f.Mend
-		}),
-		[]paragraph{{diff, "", s.lines(lead.Patch, 40)}, {command, "Replay", lead.Replay}},
-	))
+	return telling{
+		what: slices.Concat(
+			s.variants(g[0]),
+			wordings(told, prose, "", func(f finding) string { return s.clip(f.Message, 600) }),
+			wordings(told, prose, "Known issue", func(f finding) string { return s.clip(f.KnownIssue, 600) }),
+			wordings(told, quote, "Error", func(f finding) string { return s.clip(f.Detail, 500) })),
+		evidence: []paragraph{{diff, "", s.lines(lead.Diff, 12)}, {command, "Edit", lead.trial().Command}},
+		also:     []paragraph{{prose, "Also", s.others(g)}},
+		why:      []paragraph{{prose, "Why", rule.Why}, {prose, "Severity", lead.SeverityReason}},
+		fix: slices.Concat(
+			wordings(told, prose, "Verified fix", func(f finding) string { return join(" ", asCode(setting(f)), around("(", s.triedOn(f), ")")) }),
+			wordings(told, prose, "Trade-off", tradeOff),
+			wordings(told, prose, "Fix", func(f finding) string {
+				switch {
+				case f.Remedy == nil:
+					return cmp.Or(f.Mend, rule.Mend)
+				case strings.Contains(f.Mend, f.Remedy.Setting):
+					return ""
+				}
+				return f.Mend
+			}),
+			[]paragraph{{diff, "", s.lines(lead.Patch, 40)}}),
+		replay: []paragraph{{command, "Replay", lead.Replay}},
+	}
 }
 
 // variants gives the flags that the findings need. A reconciler that fails without any needs none.

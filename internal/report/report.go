@@ -15,6 +15,8 @@ type Options struct {
 	// Verbose folds and shortens nothing.
 	Verbose bool
 	Color   bool
+	// AcceptLabel is the label that would accept the pull request, if any does.
+	AcceptLabel string
 }
 
 type format struct {
@@ -26,6 +28,7 @@ var formats = []format{
 	{"text", renderText},
 	{"json", renderJSON},
 	{"markdown", renderMarkdown},
+	{"summary", renderSummary},
 	{"sarif", renderSARIF},
 	{"junit", renderJUnit},
 }

@@ -20,7 +20,7 @@ var update = flag.Bool("update", false, "rewrite the golden files")
 func TestGolden(t *testing.T) {
 	all := samples(t)
 	got := map[string]string{"pull-request.verbose": rendered(t, "text", pullRequest(), Options{Verbose: true})}
-	for _, file := range []string{"all-reconcilers.text", "all-reconcilers.markdown", "pull-request.text", "pull-request.markdown",
+	for _, file := range []string{"all-reconcilers.text", "all-reconcilers.summary", "pull-request.summary", "pull-request.text", "pull-request.markdown",
 		"pull-request.sarif", "pull-request.junit", "incomplete.text", "incomplete.markdown", "empty.text"} {
 		sample, format, _ := strings.Cut(file, ".")
 		got[file] = rendered(t, format, all[sample], Options{})
@@ -81,7 +81,7 @@ func TestColorIsOnlyPaint(t *testing.T) {
 
 func TestDriftIsToldByCauseAndEachTradeOffOnce(t *testing.T) {
 	r := decided(underAllReconcilers(t, "podinfo"))
-	for _, format := range []string{"text", "markdown"} {
+	for _, format := range []string{"text", "summary"} {
 		report := strings.ReplaceAll(oneLine(rendered(t, format, r, Options{})), "`", "")
 		for _, f := range r.Targets[0].Findings {
 			if !strings.Contains(report, f.Edit) {
@@ -157,7 +157,7 @@ func TestTargetsThatUpgradeAlikeAreToldOnce(t *testing.T) {
 	}
 	targets[7].Changes[0].Objects[0].Diff = "+ special\n"
 	r := decided(targets...)
-	comment, text := Markdown(r, MarkdownOptions{}), rendered(t, "text", r, Options{})
+	comment, text := Summary(r, MarkdownOptions{}), rendered(t, "text", r, Options{})
 	for _, once := range []string{"spec.template.image", "+ usual", "+ special", "changed in web:values-7"} {
 		if strings.Count(strings.ReplaceAll(comment, "`", ""), once) != 1 {
 			t.Errorf("want %q once in:\n%s", once, comment)

@@ -16,7 +16,7 @@ import (
 )
 
 var hostile = []string{"`", "```", "\n```\n", strings.Repeat("`", 300), "~~~", "\r", "\n", " ", "|", `\`, "*", "@evil", "#1evil", "<evil>", "</details>evil<",
-	"[evil](x)", "www.evil.test", "\n::error::evil!", " ::add-mask::evil! ", "##[error]evil", "#\u200b#[", "\x1b[2J", "\u009b", "\u202e", "\x00", "]]>", "é", "\n# evil!"}
+	"[evil](x)", "www.evil.test", "\n::error::evil!", " ::add-mask::evil! ", "##[error]evil", "#\u200b#[", "\x1b[2J", "\u009b", "\u202e", "\x00", "]]>", "é", "\n# evil!", " `@evil` ", " `a`@evil`b` ", " (`"}
 
 var (
 	ansi    = regexp.MustCompile("\x1b\\[[0-9;]*m")
@@ -60,11 +60,13 @@ func TestChartTextStaysText(t *testing.T) {
 		r := poisoned(t, text)
 		assertSafeInLogs(t, r)
 		assertEscaped(t, rendered(t, "markdown", r, Options{Verbose: true}))
+		assertEscaped(t, Comment(r, MarkdownOptions{AcceptLabel: text}))
 		limit := 1 + random.IntN(9000)
-		short := Markdown(r, MarkdownOptions{Limit: limit})
-		assertEscaped(t, short)
-		if len(short) > limit {
-			t.Fatalf("%d bytes under a limit of %d", len(short), limit)
+		for _, short := range []string{Summary(r, MarkdownOptions{Limit: limit}), Comment(r, MarkdownOptions{Limit: limit})} {
+			assertEscaped(t, short)
+			if len(short) > limit {
+				t.Fatalf("%d bytes under a limit of %d", len(short), limit)
+			}
 		}
 		decoded, err := gate.Open([]byte(rendered(t, "json", r, Options{})))
 		must(t, err)
@@ -77,8 +79,8 @@ func TestChartTextStaysText(t *testing.T) {
 func TestMarkdownDropsTheLeastImportantFirst(t *testing.T) {
 	r := pullRequest()
 	byImportance := []string{"driftgate failed", "version-rollout", "Restarts", "kept for audits", "api:2"}
-	for limit := 20; limit < 3000; limit += 7 {
-		text := Markdown(r, MarkdownOptions{Limit: limit, RestAt: "the summary"})
+	for limit := 20; limit < 3500; limit += 7 {
+		text := Summary(r, MarkdownOptions{Limit: limit, RestAt: "the summary"})
 		for i, part := range byImportance[1:] {
 			if strings.Contains(text, part) && !strings.Contains(text, byImportance[i]) {
 				t.Fatalf("at %d bytes, %q stays and %q goes", limit, part, byImportance[i])
@@ -102,10 +104,11 @@ func FuzzSavedResult(f *testing.F) {
 		}
 		r = gate.Merge(r)
 		assertSafeInLogs(t, r)
-		short := Markdown(r, MarkdownOptions{Limit: 2000})
-		assertEscaped(t, short)
-		if len(short) > 2000 {
-			t.Fatal("over the limit")
+		for _, short := range []string{Summary(r, MarkdownOptions{Limit: 2000}), Comment(r, MarkdownOptions{Limit: 2000})} {
+			assertEscaped(t, short)
+			if len(short) > 2000 {
+				t.Fatal("over the limit")
+			}
 		}
 	})
 }

@@ -15,7 +15,7 @@ func TestTheUpgradeNamesServicesThatGo(t *testing.T) {
 			Services: []result.ServiceChange{{Object: "Service/old"}, {Object: "Service/web", Port: "public (80)", Successor: "http (80)"}},
 		}},
 	})
-	for _, report := range []string{Markdown(r, MarkdownOptions{}), rendered(t, "text", r, Options{})} {
+	for _, report := range []string{Summary(r, MarkdownOptions{}), rendered(t, "text", r, Options{})} {
 		for _, want := range []string{"Service/old is removed", "Service/web port public (80) becomes http (80)"} {
 			if !strings.Contains(strings.NewReplacer("`", "", `\`, "").Replace(report), want) {
 				t.Errorf("want %q in:\n%s", want, report)

@@ -15,6 +15,8 @@ type summary struct {
 	result.Result
 	brevity
 	findings []finding
+	// leftOut are the findings that this report does not tell.
+	leftOut []finding
 }
 
 // finding is a finding with the target that it belongs to, which is empty for one of the whole run.

@@ -118,6 +118,8 @@ func collect[T, U any](items []T, of func(T) U) []U {
 	return collected
 }
 
+func flatten[T any](lists [][]T) []T { return slices.Concat(lists...) }
+
 // groupBy gathers the items that share a key, in the order in which the keys first appear.
 func groupBy[T any](items []T, keyOf func(T) string) [][]T {
 	var groups [][]T

@@ -40,7 +40,7 @@ const InstallFails = "install-fails"
 const UncheckedChange = "unchecked-change"
 
 // Finding is one rule broken by one object under one reconciler (and by one edit, for drift).
-// Its texts are plain, never Markdown, and may quote a chart.
+// Its texts are plain, never Markdown, and may quote a chart. Advice has its code between backticks.
 type Finding struct {
 	ID       string   `json:"id"`
 	Rule     string   `json:"rule"`
@@ -74,6 +74,10 @@ type Finding struct {
 	Patch string `json:"patch,omitempty"`
 	// Remedy is the reconciler setting that fixed a trial; nil when none did.
 	Remedy *Remedy `json:"remedy,omitempty"`
+	// ConvergedInBase is set for a trial that the base's reconciler corrected, so the change made it worse.
+	ConvergedInBase bool `json:"convergedInBase,omitempty"`
+	// FollowsFrom is the object whose finding of the same rule has the same cause. Reports tell them as one.
+	FollowsFrom string `json:"followsFrom,omitempty"`
 	// Replay is the shell command that shows the finding again.
 	Replay string `json:"replay,omitempty"`
 	// SeverityReason says why Severity is not the rule's own.
