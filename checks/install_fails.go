@@ -27,7 +27,7 @@ func findInstallFailures(run *record.Run) []finding {
 	var findings []finding
 	for _, ref := range failure.Refs() {
 		f := failed(ref, failure, "The install fails.")
-		f.fix, f.circumstance = fixFor(f.detail, ""), renderCircumstance(run, ref, failure)
+		f.circumstance = renderCircumstance(run, ref, failure)
 		findings = append(findings, f)
 	}
 	return findings

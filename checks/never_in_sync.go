@@ -33,7 +33,9 @@ func findNeverInSync(run *record.Run) []finding {
 		case control.Aggregated:
 			f.fix = leaveRulesOut
 		case len(control.Seen) > 0 && control.Seen[0].Path.Has("volumeClaimTemplates"):
-			f.fix = "Give each entry of volumeClaimTemplates apiVersion: v1 and kind: PersistentVolumeClaim, as the server does."
+			f.fix = "Give each entry of `volumeClaimTemplates` the fields `apiVersion: v1` and `kind: PersistentVolumeClaim`, as the server does."
+		default:
+			f.fix = adviceFor(run, ref, control.Reason)
 		}
 		findings = append(findings, f)
 	}

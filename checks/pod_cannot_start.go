@@ -123,7 +123,8 @@ func stuckPodFix(start pod.Start) string {
 	case start.Moment == pod.WhileAwaited:
 		return "Make what it needs in the same wave or an earlier one, and not in a post hook."
 	}
-	return "Make what it needs an ordinary object of the release, and not a hook that is deleted or does not run."
+	return "Make what it needs an ordinary object of the release, and not a hook that is deleted or does not run. " +
+		"If installs already have the hook's object, use a new name: Helm does not adopt it."
 }
 
 // assumedNote names what the pods of a fresh install need and others must supply; empty if there is nothing.

@@ -44,8 +44,10 @@ type finding struct {
 	// fields are those at fault.
 	fields  object.Changes
 	message string
-	// fix replaces the rule's own.
+	// fix replaces the rule's own. Advice on the cause of a failure replaces both.
 	fix string
+	// followsFrom is the object whose finding has the same cause.
+	followsFrom string
 	// detail is the server's or the tool's own error, and failure the action that it is from.
 	detail  string
 	failure *record.Failure

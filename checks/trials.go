@@ -57,9 +57,9 @@ func trialFindings(run *record.Run, describe func(record.Trial) (message string)
 func trialFix(t record.Trial) string {
 	switch {
 	case t.Remedy != nil && t.Remedy.VerifiedOn == t.Ref.String():
-		return "Tried, and it converged: " + t.Remedy.Setting + "."
+		return "Tried, and it converged: `" + t.Remedy.Setting + "`."
 	case t.Remedy != nil:
-		return "Not tried on this object. The same edit converged on " + t.Remedy.VerifiedOn + " with: " + t.Remedy.Setting + "."
+		return "Not tried on this object. The same edit converged on " + t.Remedy.VerifiedOn + " with: `" + t.Remedy.Setting + "`."
 	case t.LookedUp && t.Verdict == result.Survived:
 		return "No setting undid it, since the chart reads this object back with lookup. Put the old content back with kubectl."
 	}

@@ -21,7 +21,7 @@ func findHangingRemovals(run *record.Run) []finding {
 	var findings []finding
 	for _, ref := range run.Uninstall.Failure.Refs() {
 		f := failed(ref, run.Uninstall.Failure, "Removing the release fails.")
-		f.fix = fixFor(f.detail, changeWhatIsNamed)
+		f.fix = changeWhatIsNamed
 		findings = append(findings, f)
 	}
 	for _, held := range culprits(run.Uninstall.Held) {

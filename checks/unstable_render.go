@@ -15,7 +15,7 @@ var unstableRender = rule{applies: rendersFaithfully, find: findUnstableRenders,
 	Name: unstableRenderName, Severity: result.Error,
 	Title: "The same chart and values, rendered again, changed a live object",
 	Why:   "Every release rotates a password or certificate, or restarts pods, although nothing changed.",
-	Mend:  "Take random values, certificates and the time from the values or an existing Secret, sort keys with sortAlpha, and drop .Release.Revision.",
+	Mend:  "Take random values, certificates and the time from the values or an existing Secret, sort keys with `sortAlpha`, and drop `.Release.Revision`.",
 	More: "A lookup guard keeps a generated value under Helm and Flux, but not under Argo CD, which renders without a cluster. " +
 		"What changes only once, on a branch on .Release.IsUpgrade, is not unstable, nor is a Job that gets a new name each time.",
 }}
@@ -42,6 +42,7 @@ func findUnstableRenders(run *record.Run) []finding {
 			findings = append(findings, rewritten(*step, ref, unstable[ref])...)
 		}
 	}
+	linkCertificates(findings, *step)
 	return findings
 }
 

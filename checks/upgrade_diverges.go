@@ -111,9 +111,11 @@ func divergent(run *record.Run, manifest object.Manifest, changes object.Changes
 	case manifest.FromCRDFolder():
 		f.fix, f.circumstance = crdFolderFix(run), result.InCRDFolder
 	case run.Upgrade.InstalledBy != "":
-		f.fix = "What " + run.Upgrade.InstalledBy + " wrote stays its own after the handover. Hand the release over unchanged, and drop this in a release before that."
+		f.fix = "What " + run.Upgrade.InstalledBy + " wrote stays after the migration. Drop this in a release before the migration, and then migrate with nothing changed."
 	case f.ref.GroupKind == object.SecretKind && was != nil && was.Object["stringData"] != nil:
-		f.fix = "A key dropped from stringData stays in data. First release a version that has the same keys under data, with b64enc; drop the key after that."
+		f.fix = "A key dropped from `stringData` stays in `data`. First release a version that has the same keys under `data`, with `b64enc`; drop the key after that."
+	case len(changes) > 0 && changes[0].Path.Has("env") && repeatsEnv(run.Upgrade.Before.Rendered, f.ref):
+		f.fix = "The base lists this env var twice. " + upgradeTwice + " Tell users to upgrade twice, or to use server-side apply."
 	case len(changes) > 0 && changes[0].Path.Has("ports"):
 		f.fix = "Client-side apply merges ports by number alone, so it cannot add a second protocol on one number. Use another Service for it, or server-side apply."
 	}
@@ -121,12 +123,12 @@ func divergent(run *record.Run, manifest object.Manifest, changes object.Changes
 }
 
 func crdFolderFix(run *record.Run) string {
-	apply := "helm show crds CHART --version " + run.Version + " | kubectl apply --server-side --force-conflicts -f -"
+	apply := "`helm show crds CHART --version " + run.Version + " | kubectl apply --server-side --force-conflicts -f -`"
 	switch {
 	case !run.Deployed:
 		return "This reconciler does not upgrade crds/. In the release notes, tell users to run this first: " + apply
 	case run.Under.CRDSetting() != "":
-		return "This release does not upgrade the chart's crds/. Set " + run.Under.CRDSetting() + "."
+		return "This release does not upgrade the chart's crds/. Set `" + run.Under.CRDSetting() + "`."
 	}
 	return "Helm does not upgrade crds/. Run this before the upgrade: " + apply
 }

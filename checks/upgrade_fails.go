@@ -26,7 +26,7 @@ func findFailedUpgrades(run *record.Run) []finding {
 			continue
 		}
 		f := failed(ref, upgrade.Failure, describeFailure(upgrade))
-		f.shown, f.fix = refusedChanges(upgrade.Step, ref, run.Repeat.Unstable()), fixFor(f.detail, upgradeFix(run, ref))
+		f.shown, f.fix = refusedChanges(upgrade.Step, ref, run.Repeat.Unstable()), upgradeFix(run, ref)
 		f.circumstance = renderCircumstance(run, ref, upgrade.Failure)
 		findings = append(findings, f)
 	}

@@ -53,7 +53,7 @@ func brokenByVersion(run *record.Run, step record.VersionStep, ref object.Ref) f
 	// A name with the version in it would make the finding a new one at every release.
 	f.name = strings.ReplaceAll(ref.String(), step.Version, "*")
 	if invalidForPlus.MatchString(f.detail) {
-		f.fix = `Pass the version through replace "+" "_" wherever it goes in a label or a name.`
+		f.fix = "Pass the version through `replace \"+\" \"_\"` wherever it goes in a label or a name."
 	}
 	if step.Supposed {
 		f.circumstance = result.NeedsRevisionSuffix
@@ -66,11 +66,11 @@ func alwaysFailsFix(run *record.Run, ref object.Ref, reason string) string {
 	case run.Install.Controls[ref].Aggregated:
 		return leaveRulesOut
 	case strings.Contains(reason, "already exists"):
-		return "Add before-hook-creation to the hook's helm.sh/hook-delete-policy."
+		return "Add `before-hook-creation` to the hook's `helm.sh/hook-delete-policy`."
 	case run.Under.Replace:
 		return "This object cannot be replaced whole: upgrade without force."
 	}
-	return fixFor(reason, changeWhatIsNamed)
+	return changeWhatIsNamed
 }
 
 func skipBrokenUpgrades(run *record.Run) []result.Skip {

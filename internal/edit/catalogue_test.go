@@ -135,6 +135,14 @@ func TestTargetsAreStableAndValuesFree(t *testing.T) {
 	})
 }
 
+func TestTheAddedRequestExceedsTheOldLimit(t *testing.T) {
+	const resources = "/spec/template/spec/containers/0/resources"
+	wantSteps(t, asRendered(parseObject(t, `{apiVersion: apps/v1, kind: Deployment,
+		spec: {template: {spec: {containers: [{name: app, resources: {limits: {memory: 128Mi}}}]}}}}`)), map[string]string{
+		"limit-change-request-add": "replace " + resources + `/limits/memory "256Mi"; add ` + resources + `/requests {"memory":"256Mi"}`,
+	})
+}
+
 func TestOnlyWhatTheChartStatesIsChanged(t *testing.T) {
 	wantSteps(t, Subject{
 		Desired: parseObject(t, `{apiVersion: apps/v1, kind: Deployment, spec: {template: {spec: {containers: [

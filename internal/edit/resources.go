@@ -13,6 +13,7 @@ func raiseLimit(container node) []Operation {
 	return firstOf(adjustable, func(name string) []Operation { return double(container.at("resources", "limits", name)) })
 }
 
+// raiseLimitAndAddRequest asks for more than the old limit, so that putting only the limit back is invalid.
 func raiseLimitAndAddRequest(container node) []Operation {
 	limits, requests := container.at("resources", "limits"), container.at("resources", "requests")
 	return firstOf(adjustable, func(name string) []Operation {
@@ -20,7 +21,7 @@ func raiseLimitAndAddRequest(container node) []Operation {
 		if raised == nil || requests.at(name).exists() {
 			return nil
 		}
-		return slices.Concat(raised, requests.put(name, limits.at(name).live))
+		return slices.Concat(raised, requests.put(name, doubled(limits.at(name))))
 	})
 }
 
@@ -44,10 +45,19 @@ func lowerRequest(container node) []Operation {
 }
 
 func double(quantity node) []Operation {
-	amount, err := resource.ParseQuantity(quantity.text())
-	if err != nil || amount.IsZero() {
+	twice := doubled(quantity)
+	if twice == "" {
 		return nil
 	}
+	return quantity.change(twice)
+}
+
+// doubled is empty for what is no quantity, or zero.
+func doubled(quantity node) string {
+	amount, err := resource.ParseQuantity(quantity.text())
+	if err != nil || amount.IsZero() {
+		return ""
+	}
 	amount.Mul(2)
-	return quantity.change(amount.String())
+	return amount.String()
 }

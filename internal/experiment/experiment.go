@@ -59,7 +59,7 @@ func (r Revision) input() render.Input {
 func (r Revision) Describe() record.Revision {
 	return record.Revision{
 		Chart: r.Chart.Name, Version: r.Chart.Version, AppVersion: r.AppVersion(),
-		HasValues: r.HasValues(), ValuesUnknown: r.ValuesUnknown, Placeholders: r.placeholders(),
+		HasValues: r.HasValues(), ValuesUnknown: r.ValuesUnknown, Placeholders: r.placeholders(), FileSizes: r.FileSizes(),
 	}
 }
 

@@ -37,6 +37,8 @@ type Revision struct {
 	HasValues, ValuesUnknown bool
 	// Placeholders are the texts that were made up for the values that the chart requires.
 	Placeholders []string
+	// FileSizes has the bytes of each file of the chart that Helm stores with a release.
+	FileSizes map[string]int
 }
 
 // Ref stands for the release as a whole.

@@ -203,7 +203,8 @@ func (h v4) update(original, target *resource.Info, o Options, m method) error {
 
 func (v4) remedies() []remedy {
 	return []remedy{
-		{"helm upgrade --force-conflicts", "it also takes back fields that other controllers have changed", Options{ForceConflicts: true}},
+		// A release from Helm 3 stays client-side by default, and Helm then refuses --force-conflicts.
+		{"helm upgrade --force-conflicts --server-side=true", "it also takes back fields that other controllers have changed", Options{ForceConflicts: true}},
 		{"helm upgrade --server-side=false --force-replace", reconcile.ReplaceTradeOff, Options{ClientSide: true, Replace: true}},
 	}
 }

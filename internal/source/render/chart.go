@@ -4,6 +4,7 @@ package render
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"helm.sh/helm/v4/pkg/chart/loader/archive"
 	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
@@ -50,6 +51,17 @@ func (r *Release) RefuseLargeFiles() error {
 		}
 	}
 	return nil
+}
+
+// FileSizes has the bytes of the chart's own files. Helm does not store a subchart's with a release.
+func (r *Release) FileSizes() map[string]int {
+	sizes := map[string]int{}
+	for _, file := range r.Files {
+		if !strings.HasPrefix(file.Name, "charts/") {
+			sizes[file.Name] = len(file.Data)
+		}
+	}
+	return sizes
 }
 
 // AppVersion is the chart's.
