@@ -84,7 +84,7 @@ func (c comment) findingBlocks() []string {
 
 func (c comment) findingBlock(g group, inSight depth) string {
 	f, parts := g.lead(), c.parts(g)
-	title := fmt.Sprintf("**%s** %s: %s", sentence(string(f.Severity)), codeSpan(f.Rule), sentence(c.subject(f)))
+	title := fmt.Sprintf("**%s** %s: %s", sentence(string(f.Severity)), codeSpan(f.Rule), sentence(c.leadSubject(g)))
 	label := "Why it matters, and how to reproduce it"
 	if inSight < ofFix {
 		label = "Details and fix"

@@ -60,6 +60,16 @@ func TestWhatTargetsShareIsSaidOnce(t *testing.T) {
 	}
 }
 
+func TestAFaultOfOneObjectNamesItsTargetsOnce(t *testing.T) {
+	targets := bump(5)
+	for i := range targets {
+		targets[i].Findings = []result.Finding{{Rule: "value-ignored", Severity: result.Warning, State: result.New, Object: "Chart/common"}}
+	}
+	for _, format := range forPeople {
+		wantTimes(t, words(t, format, decided(targets...)), map[string]int{"Chart/common": 1, "value-ignored: Chart/common in all 5 targets": 1})
+	}
+}
+
 func TestACommentDoesNotGrowWithItsTargets(t *testing.T) {
 	targets := bump(300)
 	for i := range targets {

@@ -22,6 +22,11 @@ func (g group) isUnchecked() bool { return g.lead().isUnchecked() }
 
 func (g group) firsts() []finding { return collect(g, func(o occurrence) finding { return o[0] }) }
 
+// byObject gathers the targets that have the fault in one object.
+func (g group) byObject() [][]finding {
+	return groupBy(g.firsts(), func(f finding) string { return key(f.Edit, f.Object, f.location()) })
+}
+
 // place says where a group's first occurrence is, and under which reconcilers.
 func (g group) place() string {
 	return join(" ", g.lead().location(), under(reconcilersOf(g[0]), g.lead().target.Reconcilers))
@@ -112,6 +117,9 @@ func sameFault(o occurrence) string {
 func (s summary) subject(f finding) string {
 	return join(" ", around("", f.Edit, " on"), f.Object, around("in ", s.targetName(f.target), ""))
 }
+
+// leadSubject names a group's first object, with all the targets in which it has the fault.
+func (s summary) leadSubject(g group) string { return s.subjects(g.byObject()[0], 1) }
 
 // subjects names what findings are about, without repeating an object for each of its targets.
 func (s summary) subjects(findings []finding, n int) string {

@@ -125,7 +125,7 @@ func (m markdownReport) bulletsUpTo(items []string, n int) string {
 
 func (m markdownReport) fault(g group) string {
 	f := g.lead()
-	title := fmt.Sprintf("### %s %s: %s", sentence(string(f.Severity)), codeSpan(f.Rule), sentence(m.subject(f)))
+	title := fmt.Sprintf("### %s %s: %s", sentence(string(f.Severity)), codeSpan(f.Rule), sentence(m.leadSubject(g)))
 	return join("\n\n", title, sentence(g.place()), markdownParagraphs(m.paragraphs(g)))
 }
 

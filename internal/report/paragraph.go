@@ -117,10 +117,7 @@ func wordings(findings []finding, f form, label string, text func(finding) strin
 // others names the rest of a group, each object once.
 func (s summary) others(g group) string {
 	lead := g.lead()
-	sameObject := groupBy(g.firsts(), func(f finding) string { return key(f.Edit, f.Object, f.location()) })
-	if len(sameObject[0]) == 1 {
-		sameObject = sameObject[1:]
-	}
+	sameObject := g.byObject()[1:]
 	if lead.AboutTrial() {
 		return s.subjects(slices.Concat(sameObject...), 8)
 	}

@@ -77,7 +77,7 @@ func (t textReport) printFaults(state result.State) {
 		if state != result.New {
 			label = string(state) + " " + label
 		}
-		t.out.heading(severityStyles[f.Severity].bold(), fmt.Sprintf("%s %s: %s", label, f.Rule, t.subject(f)))
+		t.out.heading(severityStyles[f.Severity].bold(), fmt.Sprintf("%s %s: %s", label, f.Rule, t.leadSubject(g)))
 		if place := g.place(); place != "" {
 			t.out.wrapped(faint, 2, place)
 		}
