@@ -117,7 +117,7 @@ outputs:
     description: The path of the JSON result.
     value: ${{ steps.run.outputs.json-file }}
   markdown-file:
-    description: The path of the Markdown report, with whole diffs.
+    description: The path of the long Markdown report, as in the job summary.
     value: ${{ steps.run.outputs.markdown-file }}
   sarif-file:
     description: The path of the SARIF report.

@@ -22,14 +22,29 @@ platform() {
   uname -sm | tr '[:upper:] ' '[:lower:]_' | sed 's/x86_64/amd64/; s/aarch64/arm64/'
 }
 
-# At any other ref, the source may be ahead of the release that VERSION names.
-at_release() {
-  [[ -n ${ACTION_REPOSITORY:-} && (${ACTION_REF:-} == "v$version" || ${ACTION_REF:-} == "v${version%%.*}") ]]
+# Inside another composite action, the contexts name that one. The runner's folder always names this one.
+if [[ $source_dir =~ /_actions/([^/]+/[^/]+)/(.+)$ ]]; then
+  ACTION_REPOSITORY=${BASH_REMATCH[1]} ACTION_REF=${BASH_REMATCH[2]}
+fi
+
+# An annotated tag has a second line, for its commit.
+release_commit() {
+  GIT_TERMINAL_PROMPT=0 git -C "$scratch" -c http.lowSpeedLimit=1 -c http.lowSpeedTime=20 \
+    ls-remote "$GITHUB_SERVER_URL/$ACTION_REPOSITORY" "refs/tags/v$version" "refs/tags/v$version^{}" | tail -n 1 | cut -f1
 }
 
+# At any other ref, the source may be ahead of the release that VERSION names.
+at_release() {
+  [[ -n ${ACTION_REPOSITORY:-} ]] || return 1
+  [[ ${ACTION_REF:-} == "v$version" || ${ACTION_REF:-} == "v${version%%.*}" ]] && return
+  [[ ${ACTION_REF:-} =~ ^[0-9a-f]{40}$ && $(release_commit) == "$ACTION_REF" ]]
+}
+
+# A server that demands a login answers with that page, and status 200.
 download() {
-  curl --fail --silent --show-error --location --retry 2 --connect-timeout 20 --max-time 600 \
-    --output "$scratch/$1" "$GITHUB_SERVER_URL/$ACTION_REPOSITORY/releases/download/v$version/$1"
+  local type
+  type=$(curl --fail --silent --show-error --location --retry 2 --connect-timeout 20 --max-time 600 --write-out '%{content_type}' \
+    --output "$scratch/$1" "$GITHUB_SERVER_URL/$ACTION_REPOSITORY/releases/download/v$version/$1") && [[ $type != text/html* ]]
 }
 
 unpack_verified() {

@@ -19,7 +19,9 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-go@v6
         with:
-          go-version-file: go.mod
+          # go.mod would give exactly its own version, without later fixes.
+          go-version: 1.26.x
+          check-latest: true
       # .ci/run takes the real Helm programs for the parity test from conda-forge.
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
       - run: .ci/run

@@ -10,11 +10,12 @@ inputs:
     description: Where to put the binary.
 
 # No step here may have a post hook: this folder is gone by the end of the job.
+# Actions are pinned by commit, since a policy that demands that covers these too.
 runs:
   using: composite
   steps:
     - id: cache
-      uses: actions/cache/restore@v5
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ inputs.binary }}
         key: ${{ inputs.key }}
@@ -27,7 +28,7 @@ runs:
       run: bash action/build.sh "$BINARY"
 
     - if: steps.cache.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v5
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ inputs.binary }}
         key: ${{ inputs.key }}

@@ -54,18 +54,22 @@ func (a *app) explainCommand() *cobra.Command {
 }
 
 func (a *app) initCommand() *cobra.Command {
-	return &cobra.Command{
+	var options scaffold.Options
+	cmd := &cobra.Command{
 		Use: "init", Short: "Write a config and a GitHub workflow for this repository, overwriting nothing", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			renderer := expand.New("")
 			defer renderer.Close()
-			outcome, err := scaffold.Init(cmd.Context(), ".", renderer)
+			options.Renderer = renderer
+			outcome, err := scaffold.Init(cmd.Context(), ".", options)
 			if err != nil {
 				return err
 			}
 			return a.print(strings.TrimSuffix(outcome.String(), "\n") + "\n")
 		},
 	}
+	cmd.Flags().BoolVar(&options.Forks, "forks", false, "also write the workflow that comments on pull requests from forks and Dependabot")
+	return cmd
 }
 
 func (a *app) print(text string) error {

@@ -78,10 +78,10 @@ func TestActionCodeAndDocsAgree(t *testing.T) {
 var root, _ = filepath.Abs("../..")
 
 // script runs one of the action's scripts, and returns its log and its outputs.
-func script(t *testing.T, name string, variables env) (string, error) {
+func script(t *testing.T, name string, variables env, args ...string) (string, error) {
 	output := filepath.Join(t.TempDir(), "output")
 	write(t, output, "")
-	cmd := exec.Command("bash", filepath.Join(root, "action", name))
+	cmd := exec.Command("bash", append([]string{filepath.Join(root, "action", name)}, args...)...)
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "GITHUB_OUTPUT=" + output, "GITHUB_WORKSPACE=" + t.TempDir()}
 	for name, value := range variables {
 		cmd.Env = append(cmd.Env, name+"="+value)
@@ -98,11 +98,27 @@ func TestPrepareChoosesTheBinary(t *testing.T) {
 	archive := fmt.Sprintf("driftgate_1.2.3_%s_%s.tar.gz", runtime.GOOS, runtime.GOARCH)
 	must(t, exec.Command("tar", "-czf", filepath.Join(assets, archive), "-C", assets, "driftgate").Run())
 	good := fmt.Sprintf("%x  %s\n", sha256.Sum256([]byte(read(t, filepath.Join(assets, archive)))), archive)
-	server := httptest.NewServer(http.StripPrefix("/o/r/releases/download/v1.2.3", http.FileServer(http.Dir(assets))))
+	released, tagObject, other := strings.Repeat("a", 40), strings.Repeat("b", 40), strings.Repeat("c", 40)
+	github := http.NewServeMux()
+	github.Handle("/o/r/releases/download/v1.2.3/", http.StripPrefix("/o/r/releases/download/v1.2.3", http.FileServer(http.Dir(assets))))
+	for path, page := range (env{
+		"/o/r/info/refs": tagObject + "\trefs/tags/v1.2.3\n" + released + "\trefs/tags/v1.2.3^{}\n",
+		"/o/private/":    "<!DOCTYPE html><title>Sign in</title>",
+	}) {
+		github.HandleFunc(path, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte(page)) })
+	}
+	server := httptest.NewServer(github)
 	defer server.Close()
+	onRunner := filepath.Join(t.TempDir(), "_actions/o/r", released)
+	must(t, os.CopyFS(onRunner, os.DirFS(tree)))
 	for _, c := range []struct{ repository, ref, sums, binary, want string }{
 		{"o/r", "v1.2.3", good, "", "released"},
 		{"o/r", "v1", good, "", "released"},
+		{"o/r", released, good, "", "released"},
+		{"outer/action", "v9", good, "", "released"},
+		{"o/r", other, good, "", "build"},
+		{"o/private", "v1", good, "", "build"},
+		{"o/private", released, good, "", "build"},
 		{"o/r", "main", good, "", "build"},
 		{"o/r", "v1.2.4", good, "", "build"},
 		{"o/unreleased", "v1", good, "", "build"},
@@ -113,7 +129,11 @@ func TestPrepareChoosesTheBinary(t *testing.T) {
 	} {
 		write(t, filepath.Join(assets, "checksums.txt"), c.sums)
 		temp := t.TempDir()
-		log, err := script(t, "prepare.sh", env{"GITHUB_ACTION_PATH": tree, "RUNNER_TEMP": temp, "GITHUB_SERVER_URL": server.URL,
+		path := tree
+		if c.repository == "outer/action" {
+			path = onRunner
+		}
+		log, err := script(t, "prepare.sh", env{"GITHUB_ACTION_PATH": path, "RUNNER_TEMP": temp, "GITHUB_SERVER_URL": server.URL,
 			"ACTION_REPOSITORY": c.repository, "ACTION_REF": c.ref, "INPUT_BINARY": c.binary})
 		unpacked, _ := os.ReadFile(filepath.Join(temp, "driftgate-bin/driftgate"))
 		for outcome, happened := range map[string]bool{"released": string(unpacked) == "released", "build": strings.Contains(log, "build-key="),
@@ -132,6 +152,45 @@ func TestCleanupRemovesOnlyItsOwnNodes(t *testing.T) {
 		log, err := script(t, "cleanup.sh", env{"KIND_EXPERIMENTAL_PROVIDER": fakeRuntime, "INPUT_CLUSTER": "kind", "DRIFTGATE_KIND_NAME": "ours", "INPUT_KEEP_CLUSTER": keep})
 		if err != nil || log != want {
 			t.Errorf("keep-cluster %q: %q, %v", keep, log, err)
+		}
+	}
+}
+
+func TestTheActionsThatTheActionUsesArePinned(t *testing.T) {
+	for _, file := range []string{"action.yml", "action/build/action.yml"} {
+		for _, uses := range regexp.MustCompile(`(?m)^[ -]*uses: (\S+)`).FindAllStringSubmatch(read(t, filepath.Join(root, file)), -1) {
+			if !regexp.MustCompile(`^\./|@[0-9a-f]{40}$`).MatchString(uses[1]) {
+				t.Errorf("%s uses %s", file, uses[1])
+			}
+		}
+	}
+}
+
+func TestAReleaseNeedsTheStatedVersion(t *testing.T) {
+	t.Chdir(root)
+	stated := "v" + strings.TrimSpace(read(t, "VERSION"))
+	for tag, refused := range map[string]bool{stated: false, stated + "1": true} {
+		if log, err := script(t, "release.sh", nil, "verify", tag); (err != nil) != refused {
+			t.Errorf("%s: %v\n%s", tag, err, log)
+		}
+	}
+}
+
+func TestTheMajorTagFollowsTheNewestRelease(t *testing.T) {
+	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
+	t.Chdir(t.TempDir())
+	h, origin := history{t: t}, t.TempDir()
+	h.git("init", "--bare", origin)
+	h.git("init")
+	h.git("remote", "add", "origin", origin)
+	for _, c := range []struct{ tag, want string }{
+		{"v1.9.0", "v1.9.0"}, {"v1.10.0", "v1.10.0"}, {"v1.9.1", "v1.10.0"}, {"v1.11.0-rc.1", "v1.10.0"}, {"v2.0.0", "v1.10.0"},
+	} {
+		h.git("commit", "--allow-empty", "-m", c.tag)
+		h.git("tag", "-m", c.tag, c.tag)
+		log, err := script(t, "release.sh", nil, "move-major", c.tag)
+		if err != nil || h.git("-C", origin, "rev-parse", "v1") != h.git("rev-parse", c.want+"^{commit}") {
+			t.Errorf("after %s, v1 is not at %s: %v\n%s", c.tag, c.want, err, log)
 		}
 	}
 }

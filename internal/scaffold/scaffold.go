@@ -10,6 +10,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"text/template"
 
@@ -20,6 +21,18 @@ import (
 //go:embed templates
 var templates embed.FS
 
+const (
+	workflowFile = ".github/workflows/driftgate.yaml"
+	commentFile  = ".github/workflows/driftgate-comment.yaml"
+)
+
+// Options are what the user asks of Init.
+type Options struct {
+	Renderer gitops.Renderer
+	// Forks adds the workflow that comments on pull requests from forks.
+	Forks bool
+}
+
 // Outcome says what Init saw and did. Its paths are relative to Root, with forward slashes.
 type Outcome struct {
 	Root string
@@ -28,13 +41,18 @@ type Outcome struct {
 	Releases int
 	// ChartTesting is the ct.yaml, if there is one.
 	ChartTesting string
-	Wrote        []string
+	// Branch is the default branch, and Forks says that the workflows comment on forks' pull requests.
+	Branch string
+	Forks  bool
+	// BumpsSeparately says that the charts' versions rise in changes of their own.
+	BumpsSeparately bool
+	Wrote           []string
 	// Left are the files that were there already.
 	Left []string
 }
 
 // Init writes the config and the workflow at the root of the repository that holds dir. It overwrites nothing.
-func Init(ctx context.Context, dir string, renderer gitops.Renderer) (o Outcome, err error) {
+func Init(ctx context.Context, dir string, options Options) (o Outcome, err error) {
 	if dir, err = filepath.Abs(dir); err != nil {
 		return o, err
 	}
@@ -44,17 +62,25 @@ func Init(ctx context.Context, dir string, renderer gitops.Renderer) (o Outcome,
 		return o, err
 	}
 	defer func() { err = errors.Join(err, root.Close()) }()
-	repo, err := gitops.Scan(ctx, o.Root, nil, gitops.Options{Renderer: renderer})
+	repo, err := gitops.Scan(ctx, o.Root, nil, gitops.Options{Renderer: options.Renderer})
 	if err != nil {
 		return o, err
 	}
 	o.Releases = len(repo.Entries)
-	o.findCharts(root.FS())
-	err = errors.Join(o.write(root, config.FileName, "config.yaml"), o.write(root, ".github/workflows/driftgate.yaml", "workflow.yaml"))
+	charts := o.findCharts(root.FS())
+	o.Charts, o.Branch, o.Forks = len(charts), defaultBranch(ctx, o.Root), options.Forks
+	o.BumpsSeparately, err = bumpsSeparately(ctx, o.Root, charts)
+	if err != nil {
+		return o, fmt.Errorf("read the charts' history: %w", err)
+	}
+	err = errors.Join(o.write(root, config.FileName, "config.yaml"), o.write(root, workflowFile, "workflow.yaml"))
+	if o.Forks {
+		err = errors.Join(err, o.write(root, commentFile, "comment.yaml"))
+	}
 	return o, err
 }
 
-func (o *Outcome) findCharts(files fs.FS) {
+func (o *Outcome) findCharts(files fs.FS) (charts []string) {
 	// A folder that cannot be read only makes the count smaller.
 	_ = fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch base := path.Base(name); {
@@ -66,12 +92,13 @@ func (o *Outcome) findCharts(files fs.FS) {
 			return fs.SkipDir
 		default:
 			if _, err := fs.Stat(files, path.Join(name, "Chart.yaml")); err == nil {
-				o.Charts++
+				charts = append(charts, name)
 				return fs.SkipDir
 			}
 		}
 		return nil
 	})
+	return charts
 }
 
 func (o *Outcome) write(root *os.Root, name, source string) error {
@@ -81,7 +108,9 @@ func (o *Outcome) write(root *os.Root, name, source string) error {
 			return nil
 		}
 	}
-	if err := o.create(root, name, template.Must(template.ParseFS(templates, "templates/"+source))); err != nil {
+	// Workflows use the usual delimiters themselves.
+	content := template.Must(template.New(source).Delims("<<", ">>").ParseFS(templates, "templates/"+source))
+	if err := o.create(root, name, content); err != nil {
 		return fmt.Errorf("cannot write %s: %w", name, err)
 	}
 	o.Wrote = append(o.Wrote, name)
@@ -111,6 +140,15 @@ func (o Outcome) String() string {
 	}
 	for _, name := range o.Left {
 		lines = append(lines, "Left "+name+" as it is.")
+	}
+	if o.BumpsSeparately && slices.Contains(o.Wrote, config.FileName) {
+		lines = append(lines, "Turned version-not-bumped off: this repository raises chart versions in separate changes.")
+	}
+	switch {
+	case !o.Forks:
+		lines = append(lines, "Pull requests from forks get a job summary and no comment. For a comment too, run driftgate init --forks.")
+	case !slices.Contains(o.Wrote, workflowFile):
+		lines = append(lines, commentFile+" needs the result as an artifact. If "+workflowFile+" uploads none, delete that file and run this again.")
 	}
 	next := "Next: run driftgate check."
 	if o.Charts+o.Releases == 0 {

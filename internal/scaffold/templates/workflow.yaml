@@ -4,6 +4,8 @@ on:
   pull_request:
     types: [opened, synchronize, reopened, labeled, unlabeled]
   merge_group:
+  push:
+    branches: [<< printf "%q" .Branch >>]
 
 permissions: {}
 
@@ -19,3 +21,15 @@ jobs:
           fetch-depth: 0 # the base is needed too
           persist-credentials: false
       - uses: driftgate/driftgate@v0
+<<- if .Forks >>
+        id: driftgate
+        with:
+          # The token of a fork or of Dependabot cannot comment, so driftgate-comment.yaml does.
+          comment: ${{ github.event.pull_request.head.repo.full_name == github.repository && github.actor != 'dependabot[bot]' }}
+      - uses: actions/upload-artifact@v7
+        if: ${{ !cancelled() && github.event_name == 'pull_request' }}
+        with:
+          name: driftgate-result
+          path: ${{ steps.driftgate.outputs.json-file }}
+          retention-days: 1
+<<- end >>
