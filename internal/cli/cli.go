@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/driftgate/driftgate/internal/child"
 	"github.com/driftgate/driftgate/internal/expand"
@@ -45,6 +46,8 @@ func Main(args []string, stdout, stderr io.Writer, controlPlane func() int) int 
 			return roles[role]()
 		}
 	}
+	// Cobra adds the global flags to every command, and Kubernetes' packages put their own --version there.
+	pflag.CommandLine = pflag.NewFlagSet("driftgate", pflag.ContinueOnError)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	a := &app{stdout: stdout, stderr: stderr}
@@ -67,6 +70,14 @@ func Main(args []string, stdout, stderr io.Writer, controlPlane func() int) int 
 }
 
 func (a *app) execute(ctx context.Context, args []string) error {
+	root := a.rootCommand()
+	root.SetArgs(args)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	return root.ExecuteContext(ctx)
+}
+
+func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "driftgate",
 		Short: "Tell what Helm, Flux or Argo CD will really do with a chart change",
@@ -74,16 +85,16 @@ func (a *app) execute(ctx context.Context, args []string) error {
 people do, lets Helm, Flux or Argo CD correct them, and reports what it saw.
 
 Exit codes: 0 passed, 1 a finding gates, 2 bad usage or input, 3 something could not run.`,
-		SilenceUsage: true, SilenceErrors: true,
+		SilenceUsage: true, SilenceErrors: true, Version: ownVersion(),
 	}
+	// It is what people try first. The help names only the version command, which says more.
+	root.Flags().Bool("version", false, "")
+	root.Flags().Lookup("version").Hidden = true
 	root.AddCommand(a.checkCommand(), a.releaseCommand(), a.reportCommand(), a.explainCommand(), a.initCommand(), a.versionCommand(), a.actionCommand())
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w: see %s --help", err, cmd.CommandPath())
 	})
-	root.SetArgs(args)
-	root.SetOut(a.stdout)
-	root.SetErr(a.stderr)
-	return root.ExecuteContext(ctx)
+	return root
 }
 
 // complete offers these words for a flag in shell completion.
