@@ -7,7 +7,7 @@ linters:
     depguard:
       rules:
         control-plane:
-          files: ["!**/cmd/**", "!**/e2e/**", "!**/controlplane/**"]
+          files: ["!**/cmd/**", "!**/e2e/**", "!**/bench/**", "!**/controlplane/**"]
           deny:
             - {pkg: github.com/driftgate/driftgate/internal/cluster/embedded/controlplane, desc: only the entry point links the control plane}
             - {pkg: k8s.io/kubernetes/cmd, desc: only the control plane runs servers}

@@ -14,12 +14,13 @@ import (
 )
 
 var brokenReference = rule{applies: hasInstall, find: findBrokenReferences, Rule: Rule{
-	Name: "broken-reference", Severity: result.Error,
-	Title: "A selector, port, backend, scale target or role leads nowhere",
+	Name: result.BrokenReference, Severity: result.Error,
+	Title: "A selector, port, backend, scale target, role, source or dependency leads nowhere",
 	Why:   "What relies on it fails, mostly without an error: traffic, scaling, permissions or an install.",
 	Mend:  "Name a target that the release has, or add it.",
 	More: "It is an error if the reference resolved in the base, or names a port that its target lacks. " +
 		"Otherwise it warns, since something outside the release may supply the target; a prerequisite says so. " +
+		"A source or a dependency of a Flux object is an error too where the repository holds the cluster's roots. " +
 		"It also warns of a kind that the change newly needs, and that nothing defines.",
 }}
 
@@ -28,7 +29,7 @@ func findBrokenReferences(run *record.Run) []finding {
 	install := run.Install
 	links, before := reference.Follow(install.Objects(), install.Around), reference.Follow(install.Earlier, install.Around)
 	for _, link := range links {
-		if link.Outcome == reference.Resolves {
+		if link.Outcome == reference.Resolves || link.Outcome == reference.Nowhere && slices.Contains(install.Neighbours, link.To.Object) {
 			continue
 		}
 		resolved := link.ResolvedIn(before, links)
@@ -77,7 +78,8 @@ func findNewKinds(install *record.Install) []finding {
 	for _, kind := range install.Stubs {
 		declared := slices.ContainsFunc(install.APIVersions, func(api string) bool { return strings.HasPrefix(api, kind.Group+"/") })
 		first := slices.IndexFunc(now, func(ref object.Ref) bool { return ref.GroupKind == kind })
-		if declared || first < 0 || takesForGranted(install.Earlier, kind) {
+		inUse := slices.ContainsFunc(install.Neighbours, func(ref object.Ref) bool { return ref.GroupKind == kind })
+		if declared || inUse || first < 0 || takesForGranted(install.Earlier, kind) {
 			continue
 		}
 		findings = append(findings, finding{

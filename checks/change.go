@@ -18,7 +18,7 @@ func describeChange(run *record.Run, p Presenter) *result.Change {
 	if !run.Upgrade.Worked() {
 		return nil
 	}
-	change := &result.Change{}
+	change := &result.Change{Removal: run.Upgrade.Removal}
 	changed := record.Differences(run.Upgrade.Before.Live, run.Upgrade.After.Live)
 	for _, ref := range object.Sorted(changed) {
 		before, after := run.Upgrade.Before.Live[ref], run.Upgrade.After.Live[ref]
@@ -41,6 +41,9 @@ func describeChange(run *record.Run, p Presenter) *result.Change {
 			change.Restarts = append(change.Restarts, result.Restart{Object: ref.String(), Namespace: ref.Namespace, Fields: causes.Fields()})
 		}
 	}
+	if run.Upgrade.Removal != "" {
+		change.Restarts = reinstalled(run.Upgrade)
+	}
 	for _, gone := range reference.Withdrawn(run.Upgrade.Before.Live, run.Upgrade.After.Live) {
 		change.Services = append(change.Services, result.ServiceChange{
 			Object: gone.Service.String(), Namespace: gone.Service.Namespace, Port: gone.Port, Successor: gone.Successor,
@@ -60,6 +63,9 @@ func isVersionOnly(run *record.Run, c object.Change) bool {
 	}
 	base := run.Upgrade.From
 	before, after = revisionSuffix.ReplaceAllString(before, ""), revisionSuffix.ReplaceAllString(after, "")
+	if run.Plain() || base.Plain() {
+		return false
+	}
 	return strings.ReplaceAll(before, base.Version, run.Version) == after || before == base.AppVersion && after == run.AppVersion
 }
 

@@ -12,11 +12,12 @@ import (
 
 var installFails = rule{applies: hasInstall, find: findInstallFailures, Rule: Rule{
 	Name: result.InstallFails, Severity: result.Error, Blocks: true, Local: true,
-	Title: "The chart does not render, or the reconciler cannot install it",
-	Why:   "Nobody who uses this reconciler can install the chart.",
+	Title: "It does not render, or the reconciler cannot install it",
+	Why:   "Nobody who uses this reconciler can install it.",
 	Mend:  changeWhatIsNamed,
 	More: "Server-side apply (Helm 4, Flux, and Argo CD with ServerSideApply=true) refuses unknown fields and repeated list keys, " +
-		"which Helm 3 lets through. A chart that requires values and was given none gets placeholders; if those do not do, the run exits 3.",
+		"which Helm 3 lets through. A chart that requires values and was given none gets placeholders; if those do not do, the run exits 3. " +
+		"It also covers an object of Flux's or Argo CD's own that the API server or its controller would refuse.",
 }}
 
 func findInstallFailures(run *record.Run) []finding {
@@ -54,7 +55,7 @@ func notInstalled(run *record.Run, check string) []result.Skip {
 	if check == Install {
 		return nil
 	}
-	return []result.Skip{{Cause: result.HasOwnFinding, Rule: result.InstallFails, Check: check, Reason: "the chart does not install"}}
+	return []result.Skip{{Cause: result.HasOwnFinding, Rule: result.InstallFails, Check: check, Reason: "it does not install"}}
 }
 
 // demandsValues matches the errors of required, fail and a values schema.
@@ -67,8 +68,11 @@ func lacksValues(run *record.Run) *result.Skip {
 	failure := run.Install.Failure
 	switch {
 	case run.Installed():
+	case failure == nil && run.Plain():
 	case failure == nil:
 		return &result.Skip{Cause: result.NeedsValues, Reason: "the chart renders no objects with these values: " + giveValues}
+	case len(run.Guessed) > 0 && !slices.ContainsFunc(failure.Refs(), func(ref object.Ref) bool { return !run.Guesses(ref) }):
+		return &result.Skip{Cause: result.ValuesUnknown, Reason: "it does not install with placeholders for its variables, which flux.variables replaces: " + failure.Summary()}
 	case run.ValuesUnknown && !strings.Contains(failure.Text, "parse error at ("):
 		return &result.Skip{Cause: result.ValuesUnknown, Reason: "the chart does not install without the values that cannot be read: " + failure.Summary()}
 	case len(run.Placeholders) > 0 && (demandsValues.MatchString(failure.Text) || quotesAny(failure.Text, run.Placeholders)):

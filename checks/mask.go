@@ -34,6 +34,7 @@ func (r *Reading) maskNames(secrets *object.Secrets) {
 	if r.Change == nil {
 		return
 	}
+	mask(&r.Change.Removal)
 	maskEach(r.Change.VersionOnly)
 	for i := range r.Change.Objects {
 		mask(&r.Change.Objects[i].Object)

@@ -16,6 +16,7 @@ func notes(run *record.Run) []string {
 	}
 	notes := slices.Clone(run.Install.Notes)
 	if run.Upgrade != nil {
+		notes = append(notes, raceNotes(run.Upgrade)...)
 		for _, note := range run.Upgrade.After.Notes {
 			if !slices.Contains(notes, note) {
 				notes = append(notes, note)

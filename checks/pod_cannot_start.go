@@ -43,7 +43,7 @@ func occasions(run *record.Run) []occasion {
 		all = append(all, occasion{"an upgrade with nothing changed", []string{Rollout, Upgrade}, result.EveryUpgradeFails, starts})
 	}
 	if run.Upgrade.Attempted() {
-		all = append(all, occasion{"the upgrade from " + run.Upgrade.From.Version, []string{Upgrade}, result.OnlyFromBase, run.Upgrade.After.Pods})
+		all = append(all, occasion{"the upgrade from " + run.Upgrade.From.Label(), []string{Upgrade}, result.OnlyFromBase, run.Upgrade.After.Pods})
 	}
 	if run.Uninstall != nil {
 		all = append(all, occasion{"the removal of the release", []string{Uninstall}, "", run.Uninstall.Pods})

@@ -21,7 +21,7 @@ func findFailedRollbacks(run *record.Run) []finding {
 	diverged := upgrade.Divergence(run.Install.State, run.Repeat.Unstable())
 	back := record.Step{Before: upgrade.After, After: upgrade.Before, Failure: upgrade.Rollback.Failure}
 	for _, ref := range back.Failure.Refs() {
-		f := failed(ref, back.Failure, "The upgrade works, and the rollback to "+upgrade.From.Version+" fails.")
+		f := failed(ref, back.Failure, "The upgrade works, and the rollback to "+upgrade.From.Label()+" fails.")
 		f.shown = refusedChanges(back, ref, run.Repeat.Unstable())
 		// Taking back only what the upgrade never applied fails for that cause, which upgrade-diverges tells.
 		if len(diverged[ref]) == 0 || len(f.shown) == 0 || len(f.shown.Except(diverged[ref])) > 0 {

@@ -103,4 +103,4 @@ func hasRepeat(run *record.Run) bool    { return run.Repeat != nil }
 func hasRollout(run *record.Run) bool   { return run.Rollout != nil }
 func hasUninstall(run *record.Run) bool { return run.Uninstall != nil }
 func triedUpgrade(run *record.Run) bool { return run.Upgrade.Attempted() }
-func upgraded(run *record.Run) bool     { return run.Upgrade.Worked() }
+func upgraded(run *record.Run) bool     { return run.Upgrade.Worked() && run.Upgrade.Removal == "" }

@@ -18,7 +18,9 @@ var upgradeDiverges = rule{applies: upgradedAndInstalled, find: findDivergence, 
 		"For a CRD in crds/ it is a warning in the chart's own repository, and descriptions do not count.",
 }}
 
-func upgradedAndInstalled(run *record.Run) bool { return run.Upgrade.Worked() && run.Installed() }
+func upgradedAndInstalled(run *record.Run) bool {
+	return run.Upgrade.Worked() && run.Upgrade.Removal == "" && run.Installed()
+}
 
 func findDivergence(run *record.Run) []finding {
 	var findings []finding

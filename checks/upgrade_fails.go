@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/driftgate/driftgate/internal/object"
+	"github.com/driftgate/driftgate/internal/reconcile/spec"
 	"github.com/driftgate/driftgate/internal/record"
 	"github.com/driftgate/driftgate/internal/result"
 )
@@ -34,7 +35,7 @@ func findFailedUpgrades(run *record.Run) []finding {
 }
 
 func skipFailedUpgrades(run *record.Run) []result.Skip {
-	return skipSameAsRepeat(run, run.Upgrade.Failure)
+	return append(skipSameAsRepeat(run, run.Upgrade.Failure), skipUnfollowedUnits(run)...)
 }
 
 func upgradeFix(run *record.Run, ref object.Ref) string {
@@ -44,6 +45,12 @@ func upgradeFix(run *record.Run, ref object.Ref) string {
 		return "Users keep their values when they upgrade, so go on accepting those that the base took. If the break is meant, raise the major version and document the new values."
 	case ref == run.Ref():
 		return changeWhatIsNamed
+	case run.Upgrade.Removal != "":
+		return "Keep the release's name, its namespaces and its chart's name as they were, or delete the object before this merges."
+	case run.Plain() && object.DataIn(ref.GroupKind) != "":
+		return "Keep the field as it was, or add an object with a new name and move the data to it."
+	case run.Plain():
+		return "Keep the field as it was, or give the object a new name. To have it deleted and created again, annotate it with " + replaceAnnotation(run) + "."
 	case run.Deployed:
 		return "Keep the field as it was, with a value or a post-render patch, or stay on the earlier version. " +
 			"Otherwise follow the chart's upgrade notes, or delete the object before this merges, so that it is created anew."
@@ -51,8 +58,18 @@ func upgradeFix(run *record.Run, ref object.Ref) string {
 	return ""
 }
 
+func replaceAnnotation(run *record.Run) string {
+	if run.Under.Name == spec.ArgoCD {
+		return "`argocd.argoproj.io/sync-options: Force=true,Replace=true`"
+	}
+	return "`kustomize.toolkit.fluxcd.io/force: enabled`"
+}
+
 func describeFailure(upgrade *record.Upgrade) string {
-	sentences := []string{"The upgrade from " + upgrade.From.Version + " fails."}
+	if upgrade.Removal != "" {
+		return upgrade.Removal + " That fails."
+	}
+	sentences := []string{"The upgrade from " + upgrade.From.Label() + " fails."}
 	var applied []string
 	for _, ref := range object.Sorted(record.Differences(upgrade.Before.Live, upgrade.After.Live)) {
 		applied = append(applied, ref.String())
@@ -62,7 +79,7 @@ func describeFailure(upgrade *record.Upgrade) string {
 	} else {
 		sentences = append(sentences, "It is left half applied: "+some(applied)+" changed.", describeRollback(upgrade))
 	}
-	if upgrade.WorksClientSide {
+	if upgrade.WorksClientSide && !upgrade.From.Plain() {
 		sentences = append(sentences, "It fails only under server-side apply, which a release first made by Helm 3 does not use.")
 	}
 	return strings.Join(sentences, " ")

@@ -30,9 +30,13 @@ func (f *finder) choose(candidates []candidate) error {
 	f.noteList("Excluded by the config", excluded)
 	f.noteList("Already published with the same contents", f.settled)
 	switch {
-	case len(f.found.Plans) > 0 || len(f.settled) > 0:
+	case len(f.found.Plans) > 0 || len(f.settled) > 0 || len(f.found.Faults) > 0:
 	case f.Base == "":
 		return f.nothingToCheck()
+	case f.hasUnits && len(excluded)+len(f.found.Skipped) > 0:
+		f.note("Nothing that can be checked changed against %s.", unit.Redact(f.Base))
+	case f.hasUnits:
+		f.note("No chart or manifest that is deployed changed against %s.", unit.Redact(f.Base))
 	case len(excluded)+len(f.found.Skipped) > 0:
 		f.note("No chart that can be checked changed against %s.", unit.Redact(f.Base))
 	default:

@@ -114,7 +114,7 @@ func (f *finder) accountForRemovedTargets(s *scope) {
 	for _, before := range was.Targets {
 		chart := chartOf(before)
 		if chart.isRemote() && !slices.ContainsFunc(f.Config.Targets, func(now config.Target) bool { return sameTarget(before, now) }) {
-			f.skip(Skipped{Name: cmp.Or(before.Name, chart.String()), Path: confine.Display(was.File), Reason: removalReason, Cause: result.KnownLimit})
+			f.skip(Skipped{Name: cmp.Or(before.Name, chart.String()), Path: confine.Display(was.File), Reason: "this change removes it from the config, which does not say how it is removed from the cluster", Cause: result.KnownLimit})
 		}
 	}
 }

@@ -50,6 +50,7 @@ type Found struct {
 	Plans   []unit.Plan
 	Notes   []string
 	Skipped []Skipped
+	Faults  []Fault
 	// Commit is the checkout's HEAD; empty outside git.
 	Commit string
 	// BaseCommit is the commit that the base stood for; empty unless it is a git ref.
@@ -79,8 +80,11 @@ type candidate struct {
 	folder string
 	// explicit is set when the user named its chart.
 	explicit bool
-	changed  bool
-	base     base
+	// isUnit is set for what a HelmRelease, a Kustomization or an Application deploys, which unit then describes.
+	isUnit  bool
+	unit    result.Unit
+	changed bool
+	base    base
 	// charts are those that it installs, and configured is its entry in the config, if it has one.
 	charts     []location
 	configured *config.Target
@@ -123,40 +127,49 @@ type finder struct {
 	fromFound map[string]bool
 	// excludedSkips are the names of what would be listed as skipped, but for the config.
 	excludedSkips []string
+	// units are the HelmReleases, Kustomizations and Applications that are no candidates, and hasUnits says that there is any at all.
+	units    []result.Unit
+	hasUnits bool
 }
 
 // Find lists the targets. An error is bad input, unless it wraps unit.ErrUnavailable.
 func Find(ctx context.Context, options Options) (Found, error) {
-	f, err := newFinder(options)
+	f, candidates, err := search(ctx, options, false)
 	if err != nil {
 		return Found{}, err
+	}
+	if err := f.choose(candidates); err != nil {
+		return Found{}, err
+	}
+	return f.found, nil
+}
+
+// search returns every candidate, whether or not it changed.
+func search(ctx context.Context, options Options, offline bool) (*finder, []candidate, error) {
+	f, err := newFinder(options)
+	if err != nil {
+		return nil, nil, err
 	}
 	scopes, err := f.scopes()
 	if err != nil {
-		return Found{}, err
+		return nil, nil, err
 	}
-	f.store = charts.New(charts.Options{TempDir: f.TempDir, Mirrors: f.Config.Mirrors, Aliases: repositoryAliases(scopes)})
+	f.store = charts.New(charts.Options{TempDir: f.TempDir, Mirrors: f.Config.Mirrors, Aliases: repositoryAliases(scopes), Offline: offline})
 	if err := f.openBases(ctx, scopes); err != nil {
-		return Found{}, fmt.Errorf("cannot read the base %s: %w", unit.Redact(f.Base), err)
+		return nil, nil, fmt.Errorf("cannot read the base %s: %w", unit.Redact(f.Base), err)
 	}
 	var candidates []candidate
 	for _, scope := range scopes {
 		inScope, err := f.search(ctx, scope)
 		if err != nil {
-			return Found{}, err
+			return nil, nil, err
 		}
 		candidates = append(candidates, inScope...)
 		if scope.inGit && f.found.Commit == "" {
 			f.found.Commit = git.Head(ctx, scope.root)
 		}
 	}
-	if err := f.checkFromWasFound(); err != nil {
-		return Found{}, err
-	}
-	if err := f.choose(uniquelyNamed(candidates)); err != nil {
-		return Found{}, err
-	}
-	return f.found, nil
+	return f, uniquelyNamed(candidates), f.checkFromWasFound()
 }
 
 func newFinder(options Options) (*finder, error) {

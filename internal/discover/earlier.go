@@ -13,30 +13,40 @@ import (
 // repoChange is a scope's manifests in the head and in the base.
 type repoChange struct {
 	*scope
+	*gitops.Comparison
 	// rel is the scope's path, as the scans spell it.
 	rel string
 	// after holds what the scope selects, and before the whole base. Without a base tree, before is empty.
 	after, before *gitops.Repo
 	now, was      []gitops.Manifest
-	// earlier gives the base's entry for a name in the head.
-	earlier map[string]gitops.Entry
+	// valuesFiles are the absolute paths of the files in a local chart's folder that some unit reads as its own values.
+	valuesFiles map[string]bool
 }
 
-func scanChange(ctx context.Context, s *scope) (*repoChange, error) {
-	c := &repoChange{scope: s, before: &gitops.Repo{}, earlier: map[string]gitops.Entry{}}
+func (f *finder) scanChange(ctx context.Context, s *scope) (*repoChange, error) {
+	c := &repoChange{scope: s, before: &gitops.Repo{}, valuesFiles: map[string]bool{}}
 	c.rel, _ = relative(s.root, s.path)
 	var err error
-	if c.after, err = gitops.Scan(ctx, s.root, []string{c.rel}, gitops.Options{}); err != nil {
+	c.after, err = gitops.Scan(ctx, s.root, []string{c.rel}, f.scanOptions(s.root, nil))
+	if err != nil {
 		return nil, err
 	}
 	c.now = c.after.Manifests()
-	if tree := s.base.tree; tree != nil && (len(c.now) > 0 || slices.ContainsFunc(tree.Changes(), s.mayHaveHeldEntry)) {
-		if c.before, err = tree.scan(ctx, s); err != nil {
+	tree := s.base.tree
+	if tree != nil && (len(c.now)+len(c.after.Faults) > 0 || slices.ContainsFunc(tree.Changes(), s.mayHaveHeldEntry)) {
+		c.before, err = tree.scan(ctx, s, f.scanOptions(tree.head, tree))
+		if err != nil {
 			return nil, unreadableBase(err)
 		}
 	}
-	c.was = c.before.Manifests()
-	c.pairEntries()
+	c.was, c.Comparison = c.before.Manifests(), gitops.Compare(c.before, c.after)
+	for _, entry := range slices.Concat(c.before.Entries, c.after.Entries) {
+		for _, file := range entry.Reads {
+			if entry.LocalChart != "" && isManifest(file) && path.Base(file) != "values.yaml" {
+				c.valuesFiles[filepath.Join(s.root, file)] = true
+			}
+		}
+	}
 	return c, nil
 }
 
@@ -52,12 +62,12 @@ func (s *scope) mayHaveHeldEntry(changed string) bool {
 }
 
 // scan exports the whole base, because overlays and sources may be anywhere in it.
-func (t *baseTree) scan(ctx context.Context, s *scope) (*gitops.Repo, error) {
+func (t *baseTree) scan(ctx context.Context, s *scope, options gitops.Options) (*gitops.Repo, error) {
 	if err := t.Export(ctx, "."); err != nil {
 		return nil, err
 	}
 	rel, _ := relative(t.head, s.path)
-	return gitops.Scan(ctx, t.dir, []string{rel, "."}, gitops.Options{})
+	return gitops.Scan(ctx, t.dir, []string{rel, "."}, options)
 }
 
 // inScope reports whether the scope would have selected a manifest of the base.
@@ -66,39 +76,24 @@ func (c *repoChange) inScope(before gitops.Manifest) bool {
 	return before.SelectedBy(rel)
 }
 
-// pairEntries goes by name, and follows an entry whose name only a namesake or another overlay has changed.
-func (c *repoChange) pairEntries() {
-	c.pairBy(func(e gitops.Entry) string { return e.Name }, c.before.Entries)
-	c.pairBy(func(e gitops.Entry) string { return e.ID }, c.unpaired())
-	c.pairBy(func(e gitops.Entry) string { return e.Path + "\x00" + path.Base(e.Name) }, c.unpaired())
-}
-
-// pairBy pairs the entries that are alone with their key on both sides.
-func (c *repoChange) pairBy(key func(gitops.Entry) string, candidates []gitops.Entry) {
-	was, now := map[string][]gitops.Entry{}, map[string][]string{}
-	for _, entry := range candidates {
-		was[key(entry)] = append(was[key(entry)], entry)
+// chartChanged passes over the values files that lie in a chart's folder: the fingerprint has those that a unit reads.
+func (c *repoChange) chartChanged(chart location) bool {
+	tree := c.base.tree
+	if tree == nil {
+		return true
 	}
-	for _, entry := range c.after.Entries {
-		if _, paired := c.earlier[entry.Name]; !paired {
-			now[key(entry)] = append(now[key(entry)], entry.Name)
+	return slices.ContainsFunc(reach(chart.root, chart.path), func(reached string) bool {
+		if reached != chart.path {
+			return tree.changed(reached)
 		}
-	}
-	for shared, names := range now {
-		if len(names) == 1 && len(was[shared]) == 1 {
-			c.earlier[names[0]] = was[shared][0]
+		resolved, err := filepath.EvalSymlinks(reached)
+		if err == nil && resolved != reached && tree.changed(resolved) {
+			return true
 		}
-	}
-}
-
-// unpaired lists the scope's entries in the base that none in the head follows.
-func (c *repoChange) unpaired() []gitops.Entry {
-	paired := map[string]bool{}
-	for _, entry := range c.earlier {
-		paired[entry.Name] = true
-	}
-	return slices.DeleteFunc(slices.Clone(c.before.Entries), func(entry gitops.Entry) bool {
-		return paired[entry.Name] || !c.inScope(entry.Manifest)
+		return slices.ContainsFunc(tree.Changes(), func(changed string) bool {
+			file := filepath.Join(tree.head, changed)
+			return confine.Within(reached, file) && !c.valuesFiles[file] || confine.Within(file, reached)
+		})
 	})
 }
 
@@ -109,7 +104,8 @@ func sameObject(a, b gitops.Manifest) bool {
 
 // covers reports whether a failure of outer hides inner: it is the same object, one that leads to it, or its file.
 func covers(outer, inner gitops.Manifest) bool {
-	return sameObject(outer, inner) || slices.Contains(inner.Under, outer.ID) || outer.Name == inner.Path
+	return sameObject(outer, inner) || slices.Contains(inner.Under, outer.ID) ||
+		outer.Name == inner.Path || outer.Kind == "" && inner.Kind != "" && slices.Contains(inner.Reads, outer.Name)
 }
 
 func matching(manifests []gitops.Manifest, keep func(gitops.Manifest) bool) []gitops.Manifest {

@@ -45,14 +45,14 @@ func uniquelyNamed(all []candidate) []candidate {
 		}
 		seen[c.key] = true
 		unique = append(unique, c)
-		if !slices.Contains(paths[c.stem], c.path) {
-			paths[c.stem] = append(paths[c.stem], c.path)
+		if !slices.Contains(paths[c.family()], c.path) {
+			paths[c.family()] = append(paths[c.family()], c.path)
 		}
 	}
 	taken := map[string]bool{}
 	for i := range unique {
 		c := &unique[i]
-		if len(paths[c.stem]) > 1 {
+		if len(paths[c.family()]) > 1 {
 			c.stem = c.qualifiedStem()
 		}
 		for stem, n := c.stem, 2; taken[c.name()]; n++ {
@@ -65,6 +65,14 @@ func uniquelyNamed(all []candidate) []candidate {
 		}
 	}
 	return unique
+}
+
+// family is shared by the targets of one chart. A removed unit is no namesake of the chart that it leaves behind.
+func (c candidate) family() string {
+	if c.isUnit {
+		return c.ownName()
+	}
+	return c.stem
 }
 
 func (c candidate) qualifiedStem() string {

@@ -20,7 +20,7 @@ type deployed struct {
 // identity leaves out the file, so that moving a manifest changes nothing.
 func (d deployed) identity() string { return d.by.Name + "\x00" + d.ID }
 
-// changedResources tells, file by file, of the deployed objects that the change adds, alters or removes and that no target covers.
+// changedResources tells, file by file, of what the change alters and no target covers: encrypted values, sources, and some settings of units.
 func (c *repoChange) changedResources() []Skipped {
 	before, after := c.resourcesOf(c.was), c.resourcesOf(c.now)
 	covered := c.coveredInputs()
@@ -34,6 +34,7 @@ func (c *repoChange) changedResources() []Skipped {
 			others := digests[d.identity()]
 			switch {
 			case slices.Contains(others, d.Digest), covered[d.File+"\x00"+d.ID] && !d.Encrypted:
+			case d.Intrinsic && c.hasBrokenSource(d.by.ID):
 			case len(others) == 0 && (d.Intrinsic || hiddenByFailure(*d.by, failures)):
 			default:
 				file := c.changedFileOf(d)
@@ -41,12 +42,12 @@ func (c *repoChange) changedResources() []Skipped {
 			}
 		}
 	}
-	collect(after, before, nil)
-	// What is missing only because the head fails to build is told as that failure.
+	// What one side lacks only because it fails to build is told as that failure.
+	collect(after, before, c.was)
 	collect(before, after, c.now)
 	var all []Skipped
 	for _, file := range slices.Sorted(maps.Keys(byFile)) {
-		all = append(all, describeResources(confine.Display(filepath.Join(c.root, file)), byFile[file]))
+		all = append(all, describeResources(c.shown(file), byFile[file]))
 	}
 	return all
 }
@@ -103,7 +104,7 @@ func describeResources(file string, changed []deployed) Skipped {
 	}
 	slices.Sort(names)
 	names = slices.Compact(names)
-	why := "only Helm releases are checked"
+	why := "no experiment sees that"
 	if slices.ContainsFunc(changed, func(d deployed) bool { return d.Encrypted }) {
 		why = "what SOPS has encrypted cannot be read"
 	}

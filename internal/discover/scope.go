@@ -111,7 +111,7 @@ func (f *finder) searchRepository(ctx context.Context, s *scope, folders []strin
 		return nil, err
 	}
 	if len(folders)+len(locations)+len(f.found.Skipped) == 0 && !entries.exist && !hadCharts {
-		return nil, fmt.Errorf("%s holds no Chart.yaml, HelmRelease or Application; name a chart's folder, or a folder above one", s.typed)
+		return nil, fmt.Errorf("%s holds no Chart.yaml, HelmRelease, Kustomization or Application; name a chart's folder, or a folder above one", s.typed)
 	}
 	for _, folder := range f.withoutExcluded(s, folders) {
 		if where := (location{root: s.root, path: folder}); !slices.Contains(entries.charts, folder) && !slices.Contains(locations, where) {

@@ -10,30 +10,40 @@ import (
 	"github.com/driftgate/driftgate/internal/source/confine"
 )
 
-// unchecked lists what is deployed and gets no target: manifests that are skipped, broken or removed, and plain resources.
+const notIncluded = "no Kustomization or Application includes its folder, so it is not deployed"
+
+// unchecked lists what gets no target and no fault: manifests that are skipped, broken or not deployed, and what no experiment sees.
 func (c *repoChange) unchecked() []Skipped {
 	var all []Skipped
-	for _, m := range c.after.Skipped {
+	for _, m := range c.now {
+		isTold := c.isNewAndBroken(m) || c.hasBrokenSource(m.ID) || m.State == gitops.Invalid && c.base.tree == nil
+		if m.State == gitops.Resolved || isTold {
+			continue
+		}
 		skipped := c.skipped(m, result.KnownLimit, m.Reason)
-		if reason, broken := c.breakage(m); broken {
+		reason, broken := c.breakage(m)
+		if broken {
 			skipped = c.broken(m, reason)
 		}
-		skipped.Unchanged = c.isUnchanged(m)
+		// Asking for everything, as a change to the config does, must not fail a change for an old fault.
+		skipped.Unchanged = !broken && c.isUnchanged(m)
+		all = append(all, skipped)
+	}
+	for _, m := range c.after.Undeployed {
+		skipped := c.skipped(m, result.NotDeployed, notIncluded)
+		skipped.Unchanged = !slices.ContainsFunc(append(slices.Clone(m.Reads), m.Path), func(file string) bool { return c.base.pathChanged(filepath.Join(c.root, file)) })
 		all = append(all, skipped)
 	}
 	if c.base.tree == nil {
 		return all
 	}
-	for _, entry := range c.after.Entries {
-		if reason, broken := c.breakage(entry.Manifest); broken {
-			all = append(all, c.broken(entry.Manifest, reason))
-		}
-	}
-	return slices.Concat(all, c.lostSources(), c.removed(), c.changedResources())
+	return slices.Concat(all, c.removedUnchecked(), c.changedResources())
 }
 
+func (c *repoChange) shown(file string) string { return confine.Display(filepath.Join(c.root, file)) }
+
 func (c *repoChange) skipped(m gitops.Manifest, cause result.SkipCause, reason string) Skipped {
-	return Skipped{Name: m.Name, Path: confine.Display(filepath.Join(c.root, m.Path)), Reason: reason, Cause: cause}
+	return Skipped{Name: m.Name, Path: c.shown(m.Path), Reason: reason, Cause: cause}
 }
 
 // broken points at the changed file that the manifest read last, if its own is as it was.
@@ -71,48 +81,6 @@ func (c *repoChange) isUnchanged(m gitops.Manifest) bool {
 	return slices.ContainsFunc(c.was, func(before gitops.Manifest) bool { return sameObject(m, before) && before.Fingerprint == m.Fingerprint }) &&
 		!slices.ContainsFunc(slices.Concat(m.Reads, m.Charts), func(read string) bool { return c.base.contentChanged(c.root, filepath.Join(c.root, read)) })
 }
-
-// lostSources are the manifests whose path is here, so that they are followed, and whose source is no longer.
-func (c *repoChange) lostSources() []Skipped {
-	var lost []Skipped
-	for _, m := range matching(c.now, func(m gitops.Manifest) bool { return m.State == gitops.Resolved && m.MissingSource != "" }) {
-		before := matching(c.was, func(before gitops.Manifest) bool { return before.State == gitops.Resolved && sameObject(m, before) })
-		switch {
-		case len(before) == 0 || before[0].MissingSource == m.MissingSource:
-		case before[0].MissingSource == "":
-			lost = append(lost, c.skipped(m, result.BrokenByChange, fmt.Sprintf("its source, %s, is not in this repository", m.MissingSource)))
-		default:
-			reason := fmt.Sprintf("its source changes from %s to %s, and neither is in this repository", before[0].MissingSource, m.MissingSource)
-			lost = append(lost, c.skipped(m, result.KnownLimit, reason))
-		}
-	}
-	return lost
-}
-
-// removed are the releases that only the base has, and what it skipped that is gone.
-func (c *repoChange) removed() []Skipped {
-	var gone []gitops.Manifest
-	for _, entry := range c.unpaired() {
-		if entry.State == gitops.Resolved {
-			gone = append(gone, entry.Manifest)
-		}
-	}
-	gone = append(gone, matching(c.before.Skipped, func(before gitops.Manifest) bool {
-		return c.inScope(before) && !slices.ContainsFunc(c.now, func(m gitops.Manifest) bool { return sameObject(m, before) })
-	})...)
-	var removed []Skipped
-	for _, before := range gone {
-		if !hiddenByFailure(before, c.now) {
-			removed = append(removed, Skipped{
-				Name: before.Name, Path: confine.Display(filepath.Join(c.base.tree.head, before.Path)),
-				Reason: removalReason, Cause: result.KnownLimit,
-			})
-		}
-	}
-	return removed
-}
-
-const removalReason = "this change removes it, and a removal is not checked"
 
 // hiddenByFailure reports whether the other side may still have m, behind something that could not be followed there.
 func hiddenByFailure(m gitops.Manifest, other []gitops.Manifest) bool {

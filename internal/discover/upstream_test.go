@@ -132,10 +132,10 @@ func TestWhatIsTakenFromARegistry(t *testing.T) {
 	pushArtifact(t, registry, "flux", "application/vnd.cncf.flux.content.v1.tar+gzip", archiveOf(t, tree{"Chart.yaml": chartYAML("web", "3.0.0")}))
 	flux := func(spec string) string {
 		return fluxRelease("chartRef: {kind: OCIRepository, name: web}") +
-			"apiVersion: source.toolkit.fluxcd.io/v1\nkind: OCIRepository\nmetadata: {name: web}\nspec: {url: '" + registry + "/web', " + spec + "}\n"
+			"apiVersion: source.toolkit.fluxcd.io/v1\nkind: OCIRepository\nmetadata: {name: web}\nspec: {interval: 1m, url: '" + registry + "/web', " + spec + "}\n"
 	}
 	argo := func(path, more string) string {
-		return "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: web}\nspec: {source: {repoURL: '" + registry + path + "', " + more + "}}\n"
+		return "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: web}\nspec: {project: default, destination: {namespace: shop}, source: {repoURL: '" + registry + path + "', " + more + "}}\n"
 	}
 	for manifest, want := range map[string]string{
 		flux("ref: {semver: 1.2.3}"):                             "v1.2.3",

@@ -56,6 +56,7 @@ func helmTemplate(ctx context.Context, in render.Input) (string, error) {
 	config.CustomTemplateFuncs = in.TemplateFuncs()
 	install := action.NewInstall(config)
 	install.DryRunStrategy, install.Replace = action.DryRunClient, true
+	install.IncludeCRDs = !in.Argo.SkipCRDs
 	install.ReleaseName, install.Namespace = in.Name, in.Namespace
 	install.KubeVersion, install.APIVersions = kubeVersion, in.Argo.APIVersions
 	install.SkipSchemaValidation = in.Argo.SkipSchemaValidation || in.Flux.Install.DisableSchemaValidation

@@ -7,6 +7,8 @@ import (
 	"context"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/driftgate/driftgate/internal/edit"
 	"github.com/driftgate/driftgate/internal/object"
 	"github.com/driftgate/driftgate/internal/reconcile/spec"
@@ -48,7 +50,7 @@ func (r Revision) input() render.Input {
 	if r.Under.Source.TracksRevisions() {
 		version, _, _ := strings.Cut(r.Chart.Version, "+")
 		in.Version = version + headSuffix
-		if r.IsBase {
+		if r.IsBase && (r.Under.Source != spec.SourceOCI || !r.SameArtifact) {
 			in.Version = version + baseSuffix
 		}
 	}
@@ -57,8 +59,12 @@ func (r Revision) input() render.Input {
 
 // Describe returns the revision as records name it.
 func (r Revision) Describe() record.Revision {
+	if r.Manifests != nil {
+		deployer := object.Ref{GroupKind: schema.GroupKind{Kind: r.Manifests.Kind}, Name: r.Manifests.Name}
+		return record.Revision{Deployer: deployer, HasValues: true, Guessed: r.Guessed()}
+	}
 	return record.Revision{
-		Chart: r.Chart.Name, Version: r.Chart.Version, AppVersion: r.AppVersion(),
+		Chart: r.Chart.Name, Version: r.Chart.Version, AppVersion: r.AppVersion(), Followed: r.Followed,
 		HasValues: r.HasValues(), ValuesUnknown: r.ValuesUnknown, Placeholders: r.placeholders(), FileSizes: r.FileSizes(),
 	}
 }
@@ -84,6 +90,8 @@ type Series struct {
 	From *Revision
 	// Handover says that the user named that reconciler.
 	Handover bool
+	// Removal, if set, says why the base is removed first.
+	Removal string
 	// Deployed says that the values are a real deployment's.
 	Deployed bool
 	// Edits replace the catalogue, and ExtraEdits join it.

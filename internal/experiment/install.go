@@ -13,18 +13,24 @@ import (
 
 // Install installs the revision, and lets the reconciler look at each object before anybody has edited it.
 func (s *Series) Install(ctx context.Context) (*record.Install, error) {
+	if s.Revision.Empty() {
+		return &record.Install{}, nil
+	}
 	earlier, err := s.madeByBase(ctx)
 	if err != nil {
 		return nil, err
 	}
-	s.Revision.earlier = earlier
+	s.Revision.earlier = s.Revision.withoutNeighbours(earlier)
 	installed, failure, err := s.install(ctx, s.Revision)
 	if err != nil {
 		return nil, err
 	}
 	s.release, s.fresh = installed, installed.state
 	install := &record.Install{State: s.fresh, Failure: failure, Offline: installed.offline.Manifests, Hooks: installed.offline.Hooks}
-	install.Earlier, install.APIVersions = earlier, slices.Concat(s.Sandbox.APIVersions, s.Revision.Argo.APIVersions)
+	install.Earlier, install.APIVersions = s.Revision.earlier, slices.Concat(s.Sandbox.APIVersions, s.Revision.Argo.APIVersions)
+	for _, neighbour := range s.Revision.Neighbours {
+		install.Neighbours = append(install.Neighbours, neighbour.Ref)
+	}
 	install.Around, err = s.around(ctx, install)
 	if err != nil {
 		return nil, err

@@ -54,7 +54,7 @@ func (r *release) earlier() object.Set {
 	earlier := object.Set{}
 	maps.Copy(earlier, r.revision.earlier)
 	maps.Copy(earlier, r.state.Rendered)
-	return earlier
+	return r.revision.withoutNeighbours(earlier)
 }
 
 func (r *release) judgePods(now, earlier object.Set) {

@@ -57,6 +57,9 @@ func (s *Series) Rollout(ctx context.Context) (*record.Rollout, error) {
 }
 
 func (s Site) rollout(ctx context.Context, u upgrader, revision Revision, control *record.Repeat) (*record.Rollout, error) {
+	if revision.Manifests != nil {
+		return &record.Rollout{}, nil // They have no values and no version to change.
+	}
 	tags, rendersOffline, err := s.tagsWorthTrying(ctx, revision, control)
 	if err != nil {
 		return nil, err

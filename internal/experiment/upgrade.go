@@ -21,7 +21,7 @@ func (s *Series) Upgrade(ctx context.Context) (*record.Upgrade, error) {
 		upgrade, upgraded, err = s.upgradeFrom(ctx, *s.From, s.Revision)
 	}
 	switch {
-	case err != nil || !upgrade.Attempted():
+	case err != nil || !upgrade.Attempted() || s.Removal != "":
 	case upgrade.Failure != nil && !s.Handover:
 		err = s.examineFailure(ctx, upgrade, upgraded)
 	case upgrade.Failure == nil:
@@ -68,7 +68,7 @@ func (r *release) correct(ctx context.Context, refs []object.Ref) error {
 }
 
 func (s *Series) upgradeFrom(ctx context.Context, from, to Revision) (*record.Upgrade, *release, error) {
-	upgrade := &record.Upgrade{From: from.Describe()}
+	upgrade := &record.Upgrade{From: from.Describe(), Removal: s.Removal}
 	if s.Handover {
 		upgrade.InstalledBy = from.Under.Text
 	}
@@ -85,7 +85,11 @@ func (s *Series) upgradeFrom(ctx context.Context, from, to Revision) (*record.Up
 	if err != nil {
 		return nil, nil, err
 	}
-	upgrade.Step, err = r.upgradeTo(ctx, to)
+	advance := r.upgradeTo
+	if s.Removal != "" {
+		advance = r.replaceWith
+	}
+	upgrade.Step, err = advance(ctx, to)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -94,6 +98,7 @@ func (s *Series) upgradeFrom(ctx context.Context, from, to Revision) (*record.Up
 		return nil, nil, err
 	}
 	upgrade.Deleted, err = r.deleted(ctx, data)
+	accountForNeighbours(upgrade, to.Neighbours)
 	return upgrade, r, err
 }
 

@@ -24,8 +24,11 @@ const valuesTried = 100
 // tryValues changes one suspect value at a time, and renders both charts with it. Both get the head's
 // values, so that a value which the change itself switches off does not count.
 func (s *Series) tryValues(ctx context.Context) (*record.Values, error) {
-	head, base := s.Revision.Release, s.From.WithValuesOf(s.Revision.Release)
 	tried := &record.Values{}
+	if s.Revision.Manifests != nil || s.From.Manifests != nil {
+		return tried, nil
+	}
+	head, base := s.Revision.Release, s.From.WithValuesOf(s.Revision.Release)
 	if head.Chart.Digest == base.Chart.Digest {
 		return tried, nil
 	}

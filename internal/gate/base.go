@@ -42,6 +42,9 @@ func newBaseline(t Target, c Comparison) baseline {
 func (b baseline) underNewNames(old []result.Raised) []result.Raised {
 	dashed := func(version string) string { return strings.ReplaceAll(version, ".", "-") }
 	was, is := b.target.Base.Chart.Version, b.target.Release.Chart.Version
+	if was == "" || is == "" {
+		return old
+	}
 	bump := strings.NewReplacer(was, is, dashed(was), dashed(is))
 	inHead := map[string]bool{}
 	for _, f := range b.Head.Findings {

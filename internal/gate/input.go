@@ -14,6 +14,14 @@ type Run struct {
 	Targets []Target
 	// Skipped are the units that did not become targets.
 	Skipped []SkippedUnit
+	Faults  []Fault
+}
+
+// Fault is a finding on one of Flux's or Argo CD's own objects, which needs no experiment.
+type Fault struct {
+	result.Raised
+	// InBase says that the base has it too.
+	InBase bool
 }
 
 // SkippedUnit has the unit's name as its Object.

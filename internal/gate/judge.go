@@ -22,6 +22,9 @@ func Judge(run Run, p Policy) result.Result {
 	for _, skipped := range run.Skipped {
 		p.judgeSkippedUnit(&r, skipped)
 	}
+	for _, fault := range run.Faults {
+		r.Findings = append(r.Findings, judgeFault(fault))
+	}
 	r.Findings = p.settle(result.Target{}, r.Findings)
 	r.Notes = append(r.Notes, p.unusedWaivers(r)...)
 
@@ -37,10 +40,20 @@ func Judge(run Run, p Policy) result.Result {
 	return r
 }
 
+func judgeFault(fault Fault) result.Finding {
+	f := fault.Finding
+	f.State = result.New
+	if fault.InBase {
+		f.State = result.Existing
+	}
+	f.Severity, f.SeverityReason = ownSeverity(f.Rule, fault.Circumstance, Target{})
+	return f
+}
+
 func (p Policy) judgeTarget(t Target) result.Target {
 	chart := t.Release.Chart
 	judged := result.Target{
-		Name: t.Name, Path: t.Path, Chart: chart.Name, Version: chart.Version,
+		Name: t.Name, Path: t.Path, Kind: t.Kind, Chart: chart.Name, Version: chart.Version,
 		Reconcilers: t.Ran, Survey: t.AllReconcilers, Notes: slices.Clone(t.Notes),
 	}
 	if t.LoadFailure != "" {
@@ -62,12 +75,22 @@ func (p Policy) judgeTarget(t Target) result.Target {
 	p.judgeUnseenLines(&judged, t)
 	judged.Checks = slices.DeleteFunc(checks.Names(), func(name string) bool { return !slices.Contains(ran, name) })
 	judged.Findings = p.settle(judged, judged.Findings)
+	pointAtDeployer(judged.Findings, t)
 	judged.Notes = append(judged.Notes, unusedAnnotations(judged, t)...)
 	if p.passesUntested(judged, t) {
-		reason := "nothing was tested, since the chart does not install under " + strings.Join(t.Ran, ", ")
+		reason := "nothing was tested, since it does not install under " + strings.Join(t.Ran, ", ")
 		p.judgeSkip(&judged, Comparison{}, result.Skip{Cause: result.NothingInstalled, Reason: reason})
 	}
 	return judged
+}
+
+// pointAtDeployer gives the HelmRelease, Kustomization or Application as the place of findings that have none in the repository.
+func pointAtDeployer(findings []result.Finding, t Target) {
+	for i, f := range findings {
+		if t.Kind != "" && f.State != result.Fixed && (f.File == "" || t.ThirdParty) {
+			findings[i].File, findings[i].Line = t.Path, t.Line
+		}
+	}
 }
 
 // judgeFindings places and weighs the head's findings.
@@ -151,7 +174,7 @@ func (p Policy) noBase(t Target, check string) result.Skip {
 
 // passesUntested reports whether a target would pass although nothing ran on it, as when its base does not install either.
 func (p Policy) passesUntested(judged result.Target, t Target) bool {
-	if len(t.Ran) == 0 || p.FailOn == result.FailNever || Outcome(p.FailOn, judged) != result.Passed {
+	if len(t.Ran) == 0 || t.Release.Empty() || p.FailOn == result.FailNever || Outcome(p.FailOn, judged) != result.Passed {
 		return false
 	}
 	for _, c := range t.Comparisons {

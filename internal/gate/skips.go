@@ -67,7 +67,7 @@ func (p Policy) judgeSkip(t *result.Target, c Comparison, skip result.Skip) {
 	switch outcome := p.consequenceOf(skip, c); outcome {
 	case unsaid:
 	case broken, unchecked:
-		skip.Object = cmp.Or(skip.Object, "Chart/"+t.Chart)
+		skip.Object = cmp.Or(skip.Object, wholeOf(*t))
 		f := uncheckedChange(skip, outcome)
 		f.Reconciler, f.Variant = c.Reconciler, c.flags()
 		t.Findings = append(t.Findings, f)
@@ -77,6 +77,14 @@ func (p Policy) judgeSkip(t *result.Target, c Comparison, skip result.Skip) {
 			Reason: skip.Reason, Cause: skip.Cause, Blocking: outcome != listed,
 		})
 	}
+}
+
+// wholeOf is the object that stands for a whole target.
+func wholeOf(t result.Target) string {
+	if t.Chart == "" {
+		return t.Name
+	}
+	return "Chart/" + t.Chart
 }
 
 func (p Policy) judgeSkippedUnit(r *result.Result, skipped SkippedUnit) {

@@ -28,19 +28,6 @@ type applicationSet struct {
 	} `json:"spec"`
 }
 
-// applicationSet gives the releases of the Applications that it generates.
-func (a argo) applicationSet(c *cluster, o object) []release {
-	var releases []release
-	for _, app := range a.generate(c, o) {
-		note := c.destinationNote(app)
-		for _, r := range a.application(c, app) {
-			r.generatedBy, r.notes = c.id(o), append(r.notes, note...)
-			releases = append(releases, r)
-		}
-	}
-	return releases
-}
-
 // generate returns the Applications that could be made, and records in the cluster why others could not.
 func (a argo) generate(c *cluster, o object) []object {
 	set, err := decode[applicationSet](o)

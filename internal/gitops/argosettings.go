@@ -16,6 +16,7 @@ func argoSettings(name string, app application, helm *argoHelm) (string, unit.Ar
 		Name: name, IgnoreDifferences: app.Spec.IgnoreDifferences,
 		SkipCRDs: helm.SkipCRDs, SkipSchemaValidation: helm.SkipSchemaValidation,
 		NoSelfHeal: !automated || !policy.Automated.SelfHeal, NoPrune: !automated || !policy.Automated.Prune,
+		RenderNamespace:  helm.Namespace,
 		NoNamespace:      app.Spec.Destination.Namespace == "",
 		MigrationManager: app.Metadata.Annotations["argocd.argoproj.io/client-side-apply-migration-manager"],
 		KubeVersion:      helm.KubeVersion, APIVersions: helm.APIVersions,

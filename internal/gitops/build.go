@@ -50,8 +50,11 @@ func newBuild(x *index, v view) *build {
 	return &build{FileSystem: filesys.MakeFsInMemory(), index: x, view: v, overlay: map[string][]byte{}}
 }
 
-// run builds a folder as kustomize-controller does for flux, which is nil for a plain kustomize build.
-func (b *build) run(dir string, flux *unstructured.Unstructured) ([]object, error) {
+// amender writes a unit's own options into the kustomization of its folder.
+type amender func(kustomization []byte) ([]byte, error)
+
+// run builds a folder. Without an amender, that is a plain kustomize build.
+func (b *build) run(dir string, amend amender) ([]object, error) {
 	file, ok := b.view.kustomizationIn(dir)
 	var data []byte
 	var err error
@@ -62,8 +65,8 @@ func (b *build) run(dir string, flux *unstructured.Unstructured) ([]object, erro
 		file = path.Join(dir, konfig.DefaultKustomizationFileName())
 		data, err = yaml.Marshal(types.Kustomization{Resources: b.resourcesIn(dir)})
 	}
-	if err == nil && flux != nil {
-		data, err = amend(data, *flux)
+	if err == nil && amend != nil {
+		data, err = amend(data)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %s", b.view.origin(file), redact(err))
@@ -100,15 +103,15 @@ func (b *build) resourcesIn(dir string) []string {
 }
 
 func (b *build) isManifest(file string) bool {
-	if !isYAML(file) {
+	if !isYAML(file) || b.view.omits != nil && b.view.omits(b.view.origin(file)) {
 		return false
 	}
 	parsed := b.index.manifests(b.view.origin(file))
-	return len(parsed.objects) > 0 || slices.ContainsFunc(parsed.broken, brokenDocument.isRelease)
+	return len(parsed.objects) > 0 || slices.ContainsFunc(parsed.broken, brokenDocument.isManifest)
 }
 
-// amend adds a Flux Kustomization's namespace, patches, images and components. Flux's generator wants a folder.
-func amend(kustomization []byte, flux unstructured.Unstructured) (amended []byte, err error) {
+// amendForFlux adds a Flux Kustomization's namespace, patches, images and components. Flux's generator wants a folder.
+func amendForFlux(kustomization []byte, flux unstructured.Unstructured) (amended []byte, err error) {
 	dir, err := os.MkdirTemp("", "driftgate-kustomize-")
 	if err != nil {
 		return nil, err

@@ -20,13 +20,27 @@ type cluster struct {
 	// start is the kustomization file, or the loose manifests.
 	start   []string
 	objects []object
+	// loose is how many of them were there before any unit was followed.
+	loose int
 	// followed holds the Flux Kustomizations that were taken up.
 	followed []*kustomization
-	// consumed holds the files that its builds read.
-	consumed map[string]bool
-	found    []release
+	// appliers are all the units that were, and takenUp finds them by their object.
+	appliers []*applier
+	takenUp  map[instance]*applier
+	// consumed holds the files that its builds read, and charts the local charts that it deploys.
+	consumed, charts map[string]bool
+	// territory lists the folders that its units build with kustomize.
+	territory []string
+	// isRoot says that it starts from a chart, and prefixesNames that its name goes before those of its Applications.
+	isRoot, prefixesNames bool
+	found                 []release
+	site                  *site
 	// destinations are the clusters that its Argo CD knows; nil until they are asked for.
 	destinations []registered
+}
+
+func (x *index) newCluster(dir string) *cluster {
+	return &cluster{index: x, dir: dir, takenUp: map[instance]*applier{}, consumed: map[string]bool{}, charts: map[string]bool{}}
 }
 
 // clusters finds the starting points, and keeps those that no other one leads to.
@@ -34,22 +48,45 @@ func (x *index) clusters() []*cluster {
 	var kept []*cluster
 	for _, c := range x.startingPoints() {
 		for _, other := range kept {
-			c.yieldTo(other)
+			c.start = c.startBeyond(other)
 		}
-		if !c.declaresReleases() {
-			continue
+		if c.declaresReleases() {
+			c.expand()
+			kept = append(yield(kept, c), c)
 		}
-		c.expand()
-		kept = append(slices.DeleteFunc(kept, func(other *cluster) bool {
-			other.yieldTo(c)
-			return !other.declaresReleases()
-		}), c)
+	}
+	for _, root := range x.rootClusters(kept) {
+		kept = append(yield(kept, root), root)
 	}
 	return kept
 }
 
-func (c *cluster) yieldTo(other *cluster) {
-	c.start = slices.DeleteFunc(c.start, func(file string) bool { return other.consumed[file] })
+// yield takes from each cluster the part of its start that another leads to.
+func yield(clusters []*cluster, to *cluster) []*cluster {
+	var kept []*cluster
+	for _, c := range clusters {
+		rest := c.newCluster(c.dir)
+		rest.start = c.startBeyond(to)
+		switch {
+		case len(rest.start) == len(c.start):
+			kept = append(kept, c)
+		case rest.declaresReleases():
+			rest.expand()
+			kept = append(kept, rest)
+		}
+	}
+	return kept
+}
+
+func (c *cluster) startBeyond(other *cluster) []string {
+	return slices.DeleteFunc(slices.Clone(c.start), func(file string) bool { return other.consumed[file] })
+}
+
+func (c *cluster) isOverlay() bool {
+	return slices.ContainsFunc(c.start, func(file string) bool {
+		_, isOverlay := c.uses[file]
+		return isOverlay
+	})
 }
 
 func (c *cluster) declaresReleases() bool {
@@ -67,7 +104,7 @@ func (x *index) startingPoints() []*cluster {
 		case x.partial[file]:
 			continue
 		case isOverlay || c == nil:
-			c = &cluster{index: x, dir: path.Dir(file), consumed: map[string]bool{}}
+			c = x.newCluster(path.Dir(file))
 			points = append(points, c)
 		}
 		c.start = append(c.start, file)
@@ -110,22 +147,20 @@ func (x *index) ranks(points []*cluster) map[*cluster]int {
 
 func (c *cluster) expand() {
 	whole := view{checkout: c.checkout, base: "."}
-	if _, isOverlay := c.uses[c.start[0]]; isOverlay {
+	if c.isOverlay() {
 		c.addOverlay(whole, c.dir, c.start[0])
 	} else {
 		for _, file := range c.start {
 			c.add(c.manifests(file).objects)
-			c.reportBroken(file, nil, false)
+			c.reportBroken(file, object{}, nil)
 		}
 		installation := path.Join(c.dir, bootstrapName)
 		if file, ok := whole.kustomizationIn(installation); ok && len(c.all(kustomizationKind)) > 0 {
 			c.addOverlay(whole, installation, file)
 		}
 	}
-	for k := c.nextKustomization(); k != nil; k = c.nextKustomization() {
-		c.followed = append(c.followed, k)
-		c.follow(k)
-	}
+	c.loose = len(c.objects)
+	c.followAll()
 }
 
 func (c *cluster) addOverlay(v view, dir, file string) {
@@ -133,15 +168,13 @@ func (c *cluster) addOverlay(v view, dir, file string) {
 	c.add(objects)
 }
 
-// build runs kustomize for subject, and reports what it could not build.
-func (c *cluster) build(v view, dir string, subject object, flux *kustomization) (objects []object, read []string, built bool) {
+// build runs kustomize for subject, and reports what it could not build. With a broken document, it returns the objects of the others.
+func (c *cluster) build(v view, dir string, subject object, flux *kustomization) (objects []object, read []string, whole bool) {
 	b := newBuild(c.index, v)
-	objects, err := b.run(dir, flux.forGenerator(v))
-	for _, file := range b.read {
-		c.consumed[file] = true
-	}
+	objects, err := b.run(dir, flux.amender(v))
+	c.consume(b.read)
 	for _, file := range b.broken {
-		c.reportBroken(file, subject.places(), true)
+		c.reportBroken(file, subject, objects)
 	}
 	for _, what := range b.leftOut {
 		c.failReading(subject, origin{reads: b.unfollowed, partial: true}, unsupportedf("what comes from this is not checked: %s", what))
@@ -153,15 +186,21 @@ func (c *cluster) build(v view, dir string, subject object, flux *kustomization)
 		subject.trail = slices.Concat(subject.trail, b.read)
 		c.failReading(subject, origin{reads: b.read}, err)
 	}
-	return objects, b.read, err == nil
+	return objects, b.read, err == nil && len(b.broken) == 0
 }
 
-// reportBroken reports a file's broken releases or, if it is known to be applied, any broken document.
-func (c *cluster) reportBroken(file string, trail []string, applied bool) {
+func (c *cluster) consume(files []string) {
+	for _, file := range files {
+		c.consumed[file] = true
+	}
+}
+
+// reportBroken reports a file's broken releases or, if it is in a build, any broken document, which holds up the objects beside it.
+func (c *cluster) reportBroken(file string, builtFor object, beside []object) {
 	var errs []error
 	for _, document := range c.manifests(file).broken {
 		switch {
-		case applied:
+		case builtFor.file != "":
 			errs = append(errs, document.err)
 		case !document.isRelease():
 		case bytes.Contains(document.text, []byte("{{")) && !bytes.Contains(document.text, []byte(applicationSetKind.Kind)):
@@ -171,7 +210,9 @@ func (c *cluster) reportBroken(file string, trail []string, applied bool) {
 		}
 	}
 	if len(errs) > 0 {
-		c.found = append(c.found, release{object: object{name: file, file: file, trail: trail}, names: []string{file}, err: errors.Join(errs...)})
+		c.found = append(c.found, release{
+			object: object{name: file, file: file, trail: builtFor.places()}, names: []string{file}, objects: beside, err: errors.Join(errs...),
+		})
 	}
 }
 
@@ -189,15 +230,22 @@ func (c *cluster) failReading(o object, from origin, err error) {
 	c.found = append(c.found, release{object: o, names: names, origin: from, err: err})
 }
 
-// add lets an object that Flux applies take the place of the same one as it was found at the start.
+// add lets an object that a unit applies take the place of the same one as it was found at the start.
 func (c *cluster) add(objects []object) {
+	started := c.objects[:c.loose]
 	for _, o := range objects {
-		i := slices.IndexFunc(c.objects, func(known object) bool { return known.owner == nil && o.owner != nil && known.sameAs(o) })
+		i := slices.IndexFunc(started, func(known object) bool { return known.appliedBy == nil && o.appliedBy != nil && known.sameAs(o) })
 		if i < 0 {
 			c.objects = append(c.objects, o)
-		} else {
-			c.objects[i] = o
+			continue
 		}
+		// One that was followed as it was found is not followed again.
+		self := c.takenUp[c.objects[i].instance()]
+		if self != nil && o.ancestor() == nil {
+			c.takenUp[o.instance()] = self
+			self.appliedBy = o.appliedBy
+		}
+		c.objects[i] = o
 	}
 }
 

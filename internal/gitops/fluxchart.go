@@ -41,7 +41,7 @@ func (c *cluster) resolveChart(r *release, hr *helmv2.HelmRelease) (spec.Source,
 		}
 		return c.resolveHelmChart(r, o, chart.Spec)
 	case externalArtifact:
-		v, err := c.artifact(cmp.Or(ref.Namespace, hr.Namespace), ref.Name)
+		v, err := c.artifact(&r.origin, cmp.Or(ref.Namespace, hr.Namespace), ref.Name)
 		if err != nil {
 			return "", err
 		}
@@ -110,7 +110,7 @@ func (c *cluster) resolveHelmChart(r *release, referrer object, chart helmv2.Hel
 	return source, r.useDefaults(v, chart.ValuesFiles, chart.IgnoreMissingValuesFiles)
 }
 
-const pinnedNote = "Its source is pinned to a tag or commit; the chart was checked as it is in this checkout."
+const pinnedNote = "Its source is pinned to a tag or commit; it was checked as it is in this checkout."
 
 func (r *release) useDefaults(v view, files []string, optional bool) error {
 	for _, file := range files {

@@ -31,6 +31,9 @@ func (c *cluster) resolveValues(r *release, hr *helmv2.HelmRelease) error {
 		if ref.Kind != secretKind && ref.Kind != "ConfigMap" {
 			return fmt.Errorf("valuesFrom names %s: use a ConfigMap or a Secret", name)
 		}
+		if !ref.Optional {
+			c.referToValues(&r.origin, r.object, ref.Kind, ref.Name)
+		}
 		o, found := c.find(r.object, schema.GroupKind{Kind: ref.Kind}, "", ref.Name)
 		if !found {
 			r.Unknown = append(r.Unknown, name+" (not in this repository)")

@@ -1,4 +1,4 @@
-// Package gitops finds targets in Flux HelmReleases and Argo CD Applications.
+// Package gitops finds the units that Flux and Argo CD deploy from a repository, and what a change does to each.
 package gitops
 
 import (
@@ -13,28 +13,45 @@ type Repo struct {
 	Entries []Entry
 	// Skipped may install something, and cannot be checked.
 	Skipped []Manifest
-	// Deployers are the Flux Kustomizations that were built, and the Applications that deploy no chart.
-	Deployers []Manifest
+	// Undeployed would be entries, if a root led to them.
+	Undeployed []Manifest
+	// Faults are in Flux's and Argo CD's own objects.
+	Faults []Fault
+	Notes  []string
+
+	checkout checkout
+	// whole and appliers are for the whole repository, whichever paths were asked for.
+	whole    []Entry
+	appliers []*applier
 }
 
-// Manifests lists the entries, the skipped and the deployers.
+// Manifests lists the entries and the skipped.
 func (r *Repo) Manifests() []Manifest {
 	var all []Manifest
 	for _, entry := range r.Entries {
 		all = append(all, entry.Manifest)
 	}
-	return slices.Concat(all, r.Skipped, r.Deployers)
+	return append(all, r.Skipped...)
 }
 
-// Entry is one release that the repository asks for, or something invalid that might bring one.
+// Entry is one chart or one set of plain manifests that the repository deploys, or something invalid that might bring one.
 type Entry struct {
 	Manifest
 	// LocalChart is the chart's folder; empty if the chart is not in this checkout.
 	LocalChart string
 	// MayBeNoChart marks an OCI artifact of which only a download tells whether it is a chart.
 	MayBeNoChart bool
-	// Load may download. It fails for an invalid manifest. Base and ReplayArgs are left to the caller.
-	Load func(context.Context, unit.Charts) (unit.Target, error)
+	// Empty marks plain manifests that hold nothing but further units and their sources.
+	Empty bool
+
+	release *release
+}
+
+// Load may download. It fails for an invalid manifest. Base and ReplayArgs are left to the caller.
+func (e Entry) Load(ctx context.Context, charts unit.Charts) (unit.Target, error) {
+	t, err := e.release.target(ctx, charts)
+	t.Name = e.Name
+	return t, e.release.locate(err)
 }
 
 // Manifest is an object that deploys something, or a file or overlay that should hold one.
@@ -44,11 +61,15 @@ type Manifest struct {
 	Name string
 	// ID names the object whatever its state and its namesakes. The sources of one Application share it.
 	ID string
-	// Under holds the IDs of the ApplicationSet, the Kustomizations and the overlay that lead to it.
+	// Under holds the IDs of the units and the overlay that lead to it.
 	Under []string
+	// Kind is empty for a file or an overlay.
+	Kind string
 	// Path is its file.
-	Path  string
-	State State
+	Path string
+	// Source is the chart or the folder that it deploys, and Reconciler the SPEC that it amounts to, as far as those are known.
+	Source, Reconciler string
+	State              State
 	// Reason puts a State other than Resolved in words.
 	Reason string
 	// Fingerprint changes when something in the manifests or values files that decides the install changes.
@@ -63,15 +84,17 @@ type Manifest struct {
 	// Folder is the path that it names in Repository.
 	Folder string
 	// Partial says that what is skipped is a part, such as a remote base, and that the rest was followed.
-	Partial bool
-	// MissingSource names a Flux source that it refers to and that the repository does not define.
-	MissingSource string
+	Partial    bool
+	References []Reference
+	// RootsKnown says that the repository holds all that Flux applies to its cluster.
+	RootsKnown bool
 	// Inputs are the resources that go into the release.
 	Inputs []Resource
-	// Resources are what it deploys besides releases, and an entry's encrypted values.
+	// Resources are what it deploys or is set by, and no experiment sees.
 	Resources []Resource
 
 	places []string
+	line   func() int
 }
 
 // SelectedBy reports whether a file or folder declares the manifest, patches it or leads to it.
@@ -79,15 +102,18 @@ func (m Manifest) SelectedBy(path string) bool {
 	return slices.ContainsFunc(m.places, func(place string) bool { return within(place, path) })
 }
 
+// Line is where it starts in Path; 0 if that is not known.
+func (m Manifest) Line() int { return m.line() }
+
 // State is how far a manifest could be followed.
 type State int
 
-// The states. An entry is Resolved or Invalid, and a deployer Resolved.
+// The states. An entry is Resolved or Invalid.
 const (
 	Resolved State = iota
 	// Invalid is one that its controller would refuse.
 	Invalid
-	// Dangling names a source, a path or a variable that is not in this checkout, or cannot be built from what is.
+	// Dangling names a source or a variable that is not in this checkout.
 	Dangling
 	// Elsewhere takes its files from what seems to be another repository.
 	Elsewhere
@@ -95,15 +121,15 @@ const (
 	Unsupported
 )
 
-// Resource is an object that is deployed as it is written, or a set of encrypted values.
+// Resource is an object, or a part of one, that no experiment sees.
 type Resource struct {
 	// ID is its kind, namespace and name.
 	ID string
-	// Name is for people, such as "Deployment/web".
+	// Name is for people, such as "Secret/web".
 	Name, File string
 	// Digest changes with its contents.
 	Digest    string
 	Encrypted bool
-	// Intrinsic marks a part of the manifest itself: a deployer's options or a release's values. It comes and goes with that.
+	// Intrinsic marks what matters only when it changes, such as a unit's options: it comes and goes with that.
 	Intrinsic bool
 }

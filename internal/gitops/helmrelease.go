@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"github.com/fluxcd/pkg/apis/meta"
 
 	"github.com/driftgate/driftgate/internal/reconcile/spec"
 	"github.com/driftgate/driftgate/internal/unit"
@@ -50,10 +51,12 @@ func (c *cluster) resolveInstall(r *release, hr *helmv2.HelmRelease) error {
 	r.Unknown = slices.Clone(r.unknown)
 	flags := c.flagsOf("helm-controller")
 	r.Release = unit.Release{Name: shorten(hr.GetReleaseName()), Namespace: hr.GetReleaseNamespace(), Flux: fluxSettings(hr, flags)}
+	r.destination = kubeConfigName(hr.Spec.KubeConfig)
 	source, err := c.resolveChart(r, hr)
 	if len(r.unknown) > 0 && hasPlaceholder(r.Remote.Name+r.Remote.Version) {
 		err = r.lacksVariables("its chart")
 	}
+	c.charts[r.LocalChart] = true
 	valuesErr := c.resolveValues(r, hr)
 	if err != nil {
 		return err
@@ -69,6 +72,18 @@ func (c *cluster) resolveInstall(r *release, hr *helmv2.HelmRelease) error {
 		r.notes = append(r.notes, driftOffNote)
 	}
 	return valuesErr
+}
+
+// kubeConfigName is empty for the cluster that Flux runs in.
+func kubeConfigName(kubeConfig *meta.KubeConfigReference) string {
+	switch {
+	case kubeConfig == nil:
+	case kubeConfig.SecretRef != nil:
+		return kubeConfig.SecretRef.Name
+	case kubeConfig.ConfigMapRef != nil:
+		return kubeConfig.ConfigMapRef.Name
+	}
+	return ""
 }
 
 // shorten fits a release name into Helm's limit as helm-controller does.
@@ -122,12 +137,19 @@ func fluxSpec(hr *helmv2.HelmRelease, source spec.Source, flags string) (string,
 	if hr.GetUpgrade().Force {
 		options = append(options, "force")
 	}
+	return string(spec.Flux) + ":" + strings.Join(append(options, overrideManagers(flags)...), ","), nil
+}
+
+// overrideManagers are the options of a SPEC for a controller's --override-manager flags.
+func overrideManagers(flags string) []string {
+	var options []string
 	for _, match := range overrideManagerFlag.FindAllStringSubmatch(flags, -1) {
-		if option := "override-manager=" + match[1]; !slices.Contains(options, option) {
+		option := "override-manager=" + match[1]
+		if !slices.Contains(options, option) {
 			options = append(options, option)
 		}
 	}
-	return string(spec.Flux) + ":" + strings.Join(options, ","), nil
+	return options
 }
 
 // neverServerSide is false for an upgrade left at auto, which keeps to the method of the release that it finds.

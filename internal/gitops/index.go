@@ -2,14 +2,17 @@ package gitops
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
 
+	"github.com/driftgate/driftgate/internal/source/confine"
 	"github.com/driftgate/driftgate/internal/unit"
 )
 
@@ -20,6 +23,7 @@ var (
 	topFolders   = []string{"tests", "e2e", "docs"}
 	chartFolders = []string{"templates", "ci", "charts", "crds", "files", "unittests", "test"}
 
+	manifestLines   = regexp.MustCompile(`(?ms)^apiVersion:.*^kind:|^kind:.*^apiVersion:`)
 	releaseKindLine = regexp.MustCompile(`(?m)^kind: *["']?(HelmRelease|Application|ApplicationSet)["']?\s*(#.*)?$`)
 )
 
@@ -39,10 +43,15 @@ type index struct {
 	partial map[string]bool
 	// ignores are the .sourceignore files; nil until they are asked for.
 	ignores []unit.IgnoreFile
+	// mentions are by chart folder.
+	mentions map[string]mentions
+	// ownRepositories are those that Applications take from, and that are known to be this checkout; nil until they are asked for.
+	ownRepositories map[string]bool
+	notes           []string
 }
 
 func newIndex(c checkout) *index {
-	return &index{checkout: c, parsed: map[string]manifests{}, uses: map[string][]string{}, partial: map[string]bool{}}
+	return &index{checkout: c, parsed: map[string]manifests{}, uses: map[string][]string{}, partial: map[string]bool{}, mentions: map[string]mentions{}}
 }
 
 func (x *index) add(start string) {
@@ -119,6 +128,11 @@ func (x *index) link(file string, data []byte) {
 	}
 }
 
+// shown is a file as reports name it.
+func (x *index) shown(file string) string {
+	return confine.Display(filepath.Join(cmp.Or(x.Home, string(x.root)), filepath.FromSlash(file)))
+}
+
 // manifests parses a file once.
 func (x *index) manifests(file string) manifests {
 	parsed, ok := x.parsed[file]
@@ -138,6 +152,11 @@ func (x *index) declaresRelease(file string) bool {
 
 func (d brokenDocument) isRelease() bool {
 	return releaseKindLine.Match(d.text) && mentionsGitOps(d.text) || bytes.Contains(d.text, []byte("apiVersion: "+kustomizationKind.Group))
+}
+
+// isManifest tells a broken manifest from a template, and from other YAML that does not parse.
+func (d brokenDocument) isManifest() bool {
+	return d.isRelease() || manifestLines.Match(d.text) && !bytes.Contains(d.text, []byte("{{"))
 }
 
 // reach lists a file and all that it uses, directly or not.

@@ -1,24 +1,32 @@
 package gitops
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 	"github.com/fluxcd/pkg/apis/meta"
 	fluxkustomize "github.com/fluxcd/pkg/kustomize"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	kube "github.com/driftgate/driftgate/internal/object"
+	"github.com/driftgate/driftgate/internal/reconcile/spec"
+	"github.com/driftgate/driftgate/internal/unit"
 )
 
 // kustomization is a Flux Kustomization.
 type kustomization struct {
 	object
 	spec kustomizationSpec
-	// variableSources are known once it has been followed.
+	// These are known once it has been followed. top is the folder that its source's paths start at, unless that is an artifact.
 	variableSources []object
+	top             string
 }
 
 type kustomizationSpec struct {
@@ -27,6 +35,14 @@ type kustomizationSpec struct {
 	DependsOn               []meta.NamespacedObjectReference     `json:"dependsOn"`
 	Components              []string                             `json:"components"`
 	IgnoreMissingComponents bool                                 `json:"ignoreMissingComponents"`
+	Suspend                 bool                                 `json:"suspend"`
+	Prune                   bool                                 `json:"prune"`
+	Force                   bool                                 `json:"force"`
+	DeletionPolicy          string                               `json:"deletionPolicy"`
+	CommonMetadata          *kustomizev1.CommonMetadata          `json:"commonMetadata"`
+	Ignore                  []kustomizev1.IgnoreRule             `json:"ignore"`
+	KubeConfig              *meta.KubeConfigReference            `json:"kubeConfig"`
+	Decryption              *struct{}                            `json:"decryption"`
 	PostBuild               struct {
 		Substitute     map[string]string                   `json:"substitute"`
 		SubstituteFrom []fluxkustomize.SubstituteReference `json:"substituteFrom"`
@@ -52,15 +68,15 @@ func newKustomization(o object) (*kustomization, error) {
 		if k.spec.Sync == nil {
 			return nil, nil
 		}
-		k.spec, err = kustomizationSpec{Path: k.spec.Sync.Path, SourceRef: helmv2.CrossNamespaceObjectReference{Kind: gitRepository, Name: bootstrapName}}, nil
+		k.spec, err = kustomizationSpec{Path: k.spec.Sync.Path, Prune: true, DeletionPolicy: kustomizev1.DeletionPolicyOrphan, SourceRef: helmv2.CrossNamespaceObjectReference{Kind: gitRepository, Name: bootstrapName}}, nil
 	}
 	return k, err
 }
 
 func (k *kustomization) dir() string { return path.Join(".", k.spec.Path) }
 
-// forGenerator is the Kustomization for Flux's generator, which cannot see for itself which components exist.
-func (k *kustomization) forGenerator(v view) *unstructured.Unstructured {
+// amender gives the Kustomization to Flux's generator, which cannot see for itself which components exist.
+func (k *kustomization) amender(v view) amender {
 	if k == nil || k.kind != kustomizationKind {
 		return nil
 	}
@@ -74,23 +90,19 @@ func (k *kustomization) forGenerator(v view) *unstructured.Unstructured {
 		}
 		spec["components"], spec["ignoreMissingComponents"] = present, false
 	}
-	return &unstructured.Unstructured{Object: content}
+	return func(data []byte) ([]byte, error) {
+		return amendForFlux(data, unstructured.Unstructured{Object: content})
+	}
 }
-
-// maxKustomizations ends a Kustomization that keeps making itself anew under another name.
-const maxKustomizations = 5000
 
 // nextKustomization prefers one whose source and variables are known, since another may yet bring those.
 func (c *cluster) nextKustomization() *kustomization {
 	var waiting *kustomization
-	for _, o := range slices.Concat(c.all(fluxInstanceKind), c.all(kustomizationKind)) {
-		if len(c.followed) >= maxKustomizations || slices.ContainsFunc(c.followed, func(k *kustomization) bool { return k.sameAs(o) }) {
-			continue
-		}
+	for _, o := range c.waiting(fluxInstanceKind, kustomizationKind) {
 		k, err := newKustomization(o)
 		switch {
 		case err != nil:
-			c.followed = append(c.followed, k)
+			c.takeUp(o)
 			c.fail(o, err)
 		case k == nil:
 		case c.isReady(k):
@@ -112,41 +124,83 @@ func (c *cluster) isReady(k *kustomization) bool {
 	})
 }
 
-// followedFields decide what a Kustomization builds, or only when it does.
-var followedFields = []string{
+// checkedFields decide what a Kustomization builds, how that is applied, or only when it is.
+var checkedFields = []string{
 	"path", "patches", "images", "components", "ignoreMissingComponents", "postBuild", "targetNamespace", "namePrefix", "nameSuffix",
-	"interval", "retryInterval", "timeout",
+	"prune", "force", "deletionPolicy", "commonMetadata", "ignore", "suspend", "dependsOn",
+	"interval", "retryInterval", "timeout", "wait", "healthChecks", "healthCheckExprs",
 }
 
-// follow builds a Kustomization, adds its objects to the cluster, and records it as a deployer or as a failure.
+// follow builds a Kustomization, adds its objects to the cluster, and records it as a release or as a failure.
 func (c *cluster) follow(k *kustomization) {
-	if k.isOwnAncestor() {
+	self, admitted := c.admit(k.object)
+	if !admitted {
 		return
 	}
-	deployer := release{object: k.object, names: c.names(k.object, k.String()), plain: true}
-	settings, settingsErr := k.settings(followedFields...)
-	v, err := c.sourceView(&deployer.origin, k.object, k.spec.SourceRef, k.dir())
+	c.followed = append(c.followed, k)
+	self.prunes, self.cascades = k.spec.Prune && !k.spec.Suspend, k.deletesOnRemoval()
+	r := release{object: k.object, names: c.names(k.object, k.String()), self: self, kustomization: k, destination: kubeConfigName(k.spec.KubeConfig)}
+	r.Reconciler, r.Release.Kustomization = k.settingsFor(c.flagsOf("kustomize-controller"))
+	v, err := c.sourceView(&r.origin, k.object, k.spec.SourceRef, k.dir())
 	if err == nil && !v.isDir(k.dir()) {
 		err = k.orUnknown(fmt.Errorf("its path %s is not a folder of this repository: fix spec.path", k.spec.Path))
 	}
-	if err := cmp.Or(err, settingsErr); err != nil {
-		c.failReading(k.object, deployer.origin, err)
+	if err != nil {
+		r.err = err
+		c.found = append(c.found, r)
 		return
 	}
-	objects, read, built := c.build(v, k.dir(), k.object, k)
-	if !built {
-		return
-	}
+	k.top = v.base
+	objects, read, whole := c.build(v, k.dir(), k.object, k)
 	for i := range objects {
-		objects[i].owner = k
+		objects[i].owner, objects[i].appliedBy = k, self
 		objects[i].trail = slices.Concat(k.places(), objects[i].trail)
 	}
 	variables := c.variables(k, objects)
 	k.variableSources = variables.sources
 	applied := c.substituteAll(k, variables, objects)
-	c.add(applied)
-	deployer.reads, deployer.resources = read, append(resourcesAmong(applied), settings)
-	c.found = append(c.found, deployer)
+	c.adopt(self, applied)
+	if !whole {
+		return
+	}
+	c.territory = append(c.territory, v.origin(k.dir()))
+	r.reads, r.inputs, r.resources = read, append(r.inputs, variables.sources...), []Resource{k.settings(checkedFields...)}
+	r.takeObjects(applied, unit.DefaultNamespace)
+	r.err = k.refusal(applied)
+	r.partial = r.err != nil // The units among its objects were followed.
+	c.found = append(c.found, r)
+}
+
+// deletesOnRemoval reports whether the Kustomization's objects go with it.
+func (k *kustomization) deletesOnRemoval() bool {
+	policy := cmp.Or(k.spec.DeletionPolicy, kustomizev1.DeletionPolicyMirrorPrune)
+	return !k.spec.Suspend && policy != kustomizev1.DeletionPolicyOrphan && (k.spec.Prune || policy != kustomizev1.DeletionPolicyMirrorPrune)
+}
+
+// settingsFor splits how its objects are applied into a SPEC and the rest.
+func (k *kustomization) settingsFor(flags string) (string, *unit.KustomizationSettings) {
+	options := overrideManagers(flags)
+	if k.spec.Force {
+		options = slices.Insert(options, 0, "force")
+	}
+	return strings.TrimSuffix(string(spec.FluxKustomize)+":"+strings.Join(options, ","), ":"), &unit.KustomizationSettings{
+		Name: k.name, Namespace: k.effectiveNamespace(), Prune: k.spec.Prune, DeletionPolicy: k.spec.DeletionPolicy,
+		CommonMetadata: k.spec.CommonMetadata, Ignore: k.spec.Ignore,
+	}
+}
+
+// refusal says why kustomize-controller applies none of the objects that it has built, if that is so.
+func (k *kustomization) refusal(objects []object) error {
+	if k.spec.Suspend {
+		return unsupportedf("it is suspended, so Flux does nothing with it")
+	}
+	for _, o := range objects {
+		// A FluxInstance sets decryption in a patch, which is not applied here.
+		if o.kind == kube.SecretKind && k.spec.Decryption == nil && k.kind == kustomizationKind && bytes.Contains(o.json, []byte(`"sops":{`)) {
+			return danglingf("%s in %s is encrypted with SOPS, and the Kustomization has no spec.decryption: add it", o, o.file)
+		}
+	}
+	return nil
 }
 
 func (c *cluster) substituteAll(k *kustomization, v variables, objects []object) []object {
@@ -161,21 +215,13 @@ func (c *cluster) substituteAll(k *kustomization, v variables, objects []object)
 		case err == nil:
 			applied = append(applied, substituted)
 		case o.leadsToRelease():
-			c.fail(o, err)
+			c.takeUp(substituted)
+			c.fail(substituted, err)
 		default:
-			// The releases beside it are still checked, since the cluster's Flux may be an older one.
+			// The objects beside it are still checked, since the cluster's Flux may be an older one.
 			c.failReading(k.object, origin{partial: true}, asSkip(fmt.Errorf("%s in %s: %w", o, o.file, err)))
-			applied = append(applied, o)
+			applied = append(applied, substituted)
 		}
 	}
 	return applied
-}
-
-func (k *kustomization) isOwnAncestor() bool {
-	for above := k.owner; above != nil; above = above.owner {
-		if above.file == k.file && above.dir() == k.dir() && above.spec.SourceRef == k.spec.SourceRef {
-			return true
-		}
-	}
-	return false
 }

@@ -7,40 +7,32 @@ import (
 	"errors"
 	"path"
 	"slices"
+	"strings"
+
+	"github.com/driftgate/driftgate/internal/source/charts"
 )
 
 // origin is what is known of where a manifest takes its contents from, whether or not it could be followed.
 type origin struct {
 	// reads are files and folders, and inputs are objects.
-	reads  []string
-	inputs []object
-	// generatedBy is the ID of an Application's ApplicationSet.
-	generatedBy string
+	reads      []string
+	inputs     []object
+	references []Reference
 	// The rest are as in Manifest.
-	repository, folder, missingSource string
-	partial                           bool
+	repository, folder string
+	partial            bool
 }
 
-func (c *cluster) manifest(r release) Manifest {
+func (c *cluster) manifest(r *release) Manifest {
 	m := Manifest{
-		Name: r.names[0], ID: c.id(r.object), Path: r.file, State: stateOf(r.err), Fingerprint: r.fingerprint(),
-		Reads:      r.reads,
-		Repository: r.repository, Folder: r.folder, MissingSource: r.missingSource, Partial: r.partial,
-		Resources: r.resources, places: r.places(),
+		Name: r.names[0], ID: c.id(r.object), Under: c.under(r.object), Kind: r.kind.Kind, Path: r.file, Source: r.source(), Reconciler: r.Reconciler,
+		State: stateOf(r.err), Fingerprint: r.fingerprint(), Reads: r.reads, Repository: r.repository, Folder: r.folder, Partial: r.partial,
+		References: r.references, Resources: r.resources, places: r.places(), line: func() int { return c.lineOf(r.object) },
 	}
 	if r.err != nil {
 		m.Reason = r.err.Error()
 	}
-	if r.generatedBy != "" {
-		m.Under = append(m.Under, r.generatedBy)
-	}
-	for above := r.owner; above != nil; above = above.owner {
-		m.Under = append(m.Under, c.id(above.object))
-	}
-	if start := c.id(object{name: c.dir}); start != m.ID {
-		m.Under = append(m.Under, start)
-	}
-	for _, installed := range append(slices.Clip(r.dependencies), r) {
+	for _, installed := range append(r.localDependencies(), *r) {
 		if installed.LocalChart != "" {
 			m.Charts = append(m.Charts, installed.LocalChart)
 		}
@@ -48,7 +40,41 @@ func (c *cluster) manifest(r release) Manifest {
 	for _, input := range r.inputs {
 		m.Inputs = append(m.Inputs, input.resource())
 	}
+	if r.isPlain() {
+		m.places = append(m.places, slices.DeleteFunc(slices.Clone(r.reads), func(file string) bool { return !isKustomizationFile(file) })...)
+	}
+	for _, o := range r.objects {
+		m.places = append(m.places, o.file)
+	}
 	return m
+}
+
+func (c *cluster) under(o object) []string {
+	var ids []string
+	for _, above := range o.above() {
+		ids = append(ids, above.id())
+	}
+	start := c.id(object{name: c.dir})
+	if start != c.id(o) {
+		ids = append(ids, start)
+	}
+	return ids
+}
+
+// source is the chart or the folder that it deploys.
+func (r *release) source() string {
+	switch {
+	case r.LocalChart != "":
+		return r.LocalChart
+	case r.Remote.Repository != "":
+		return charts.Describe(r.Remote)
+	}
+	return r.folder
+}
+
+// localDependencies are those whose change selects the release too. That would download a published chart for a change to another.
+func (r *release) localDependencies() []release {
+	return slices.DeleteFunc(slices.Clone(r.dependencies), func(d release) bool { return r.LocalChart == "" || d.LocalChart == "" })
 }
 
 func (c *cluster) id(o object) string {
@@ -60,7 +86,7 @@ func (o object) key() string {
 }
 
 // fingerprint takes all that went into a release that cannot be followed, since what decides its install is not known.
-func (r release) fingerprint() string {
+func (r *release) fingerprint() string {
 	install, err := json.Marshal(r.install)
 	parts := [][]byte{install}
 	if err := errors.Join(r.err, err); err != nil {
@@ -69,7 +95,11 @@ func (r release) fingerprint() string {
 			parts = append(parts, input.json)
 		}
 	}
-	for _, dependency := range r.dependencies {
+	// Neither the order of plain manifests nor their files matter to the cluster.
+	for _, o := range slices.SortedFunc(slices.Values(r.objects), func(a, b object) int { return strings.Compare(a.key(), b.key()) }) {
+		parts = append(parts, o.json)
+	}
+	for _, dependency := range r.localDependencies() {
 		parts = append(parts, []byte(dependency.fingerprint()))
 	}
 	return digest(slices.Concat(parts...))
@@ -84,28 +114,15 @@ func (o object) resource() Resource {
 	return Resource{ID: o.key(), Name: o.String(), File: o.file, Digest: digest(o.json), Encrypted: isEncrypted(string(o.json))}
 }
 
-// resourcesAmong leaves out the objects that have a Manifest of their own.
-func resourcesAmong(objects []object) []Resource {
-	var resources []Resource
-	for _, o := range objects {
-		if !o.leadsToRelease() || o.kind == resourceSetKind || o.kind == fluxInstanceKind {
-			resources = append(resources, o.resource())
-		}
-	}
-	return resources
-}
-
-// settings is a deployer as a resource of its own, without the fields of its spec that show in what it deploys or do not matter.
-func (o object) settings(without ...string) (Resource, error) {
-	fields, err := decode[struct {
-		Spec map[string]any `json:"spec"`
+// settings is an object as a resource, without the fields of its spec that an experiment sees or that do not matter.
+func (o object) settings(without ...string) Resource {
+	// One that does not decode has a fault of its own, and counts as empty here.
+	fields, _ := decode[struct {
+		Spec map[string]json.RawMessage `json:"spec"`
 	}](o)
-	if err != nil {
-		return Resource{}, err
-	}
 	for _, field := range without {
 		delete(fields.Spec, field)
 	}
-	data, err := json.Marshal(fields)
-	return Resource{ID: o.key(), Name: o.String(), File: o.file, Digest: digest(data), Intrinsic: true}, err
+	data, _ := json.Marshal(fields)
+	return Resource{ID: o.key(), Name: o.String(), File: o.file, Digest: digest(data), Intrinsic: true}
 }

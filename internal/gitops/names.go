@@ -31,7 +31,7 @@ func (c *cluster) names(o object, name string) []string {
 }
 
 // uniqueNames gives each release its first name that no other has.
-func uniqueNames(releases []release) []string {
+func uniqueNames(releases []*release) []string {
 	chosen := make([]string, len(releases))
 	taken := map[string]bool{}
 	for level := 0; slices.Contains(chosen, ""); level++ {

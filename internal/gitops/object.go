@@ -15,20 +15,22 @@ import (
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
 
+	kube "github.com/driftgate/driftgate/internal/object"
 	helmvalues "github.com/driftgate/driftgate/internal/source/values"
 )
 
 const sourceGroup = "source.toolkit.fluxcd.io"
 
 var (
-	helmReleaseKind       = schema.GroupKind{Group: "helm.toolkit.fluxcd.io", Kind: "HelmRelease"}
-	kustomizationKind     = schema.GroupKind{Group: "kustomize.toolkit.fluxcd.io", Kind: "Kustomization"}
+	helmReleaseKind       = kube.HelmReleaseKind
+	kustomizationKind     = kube.KustomizationKind
+	resourceSetKind       = kube.ResourceSetKind
+	applicationKind       = kube.ApplicationKind
+	applicationSetKind    = kube.ApplicationSetKind
+	crdKind               = kube.CRDKind
 	artifactGeneratorKind = schema.GroupKind{Group: "source.extensions.fluxcd.io", Kind: "ArtifactGenerator"}
 	fluxInstanceKind      = schema.GroupKind{Group: "fluxcd.controlplane.io", Kind: "FluxInstance"}
-	resourceSetKind       = schema.GroupKind{Group: "fluxcd.controlplane.io", Kind: "ResourceSet"}
-	applicationKind       = schema.GroupKind{Group: "argoproj.io", Kind: "Application"}
-	applicationSetKind    = schema.GroupKind{Group: "argoproj.io", Kind: "ApplicationSet"}
-	crdKind               = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
+	appProjectKind        = schema.GroupKind{Group: "argoproj.io", Kind: "AppProject"}
 	deploymentKind        = schema.GroupKind{Group: "apps", Kind: "Deployment"}
 )
 
@@ -44,6 +46,8 @@ type object struct {
 	trail []string
 	// owner is the Flux Kustomization that applies it, if one does.
 	owner *kustomization
+	// appliedBy is the unit of any kind that applies it; nil at a starting point.
+	appliedBy *applier
 	// unknown names what went into it and could not be read.
 	unknown []string
 	// undefined says that every source of variables could be read, so what is unknown is set nowhere.
@@ -85,9 +89,8 @@ func (o object) places() []string { return append(slices.Clip(o.trail), o.file) 
 
 // leadsToRelease reports whether the object is a release or may bring one.
 func (o object) leadsToRelease() bool {
-	return slices.Contains([]schema.GroupKind{
-		helmReleaseKind, kustomizationKind, fluxInstanceKind, resourceSetKind, applicationKind, applicationSetKind,
-	}, o.kind)
+	// A mistyped kind in one of these groups was meant to be one.
+	return kube.Deploys(o.kind) || o.kind == fluxInstanceKind || o.kind.Group == helmReleaseKind.Group || o.kind.Group == kustomizationKind.Group
 }
 
 func decode[T any](o object) (T, error) {

@@ -15,6 +15,12 @@ type Options struct {
 	Clusters []Cluster
 	// Renderer runs templates. If it is nil they run in this process and under no limit, which is only fit for a test.
 	Renderer Renderer
+	// Charts loads the charts that render units. If it is nil, those are not followed.
+	Charts unit.Charts
+	// Roots are starting points beside those that the manifests make.
+	Roots []Root
+	// Home is the folder under which findings name files, if the root is a copy of that.
+	Home string
 }
 
 // Cluster is one that is registered with Argo CD.

@@ -16,7 +16,7 @@ import (
 	"github.com/driftgate/driftgate/internal/unit"
 )
 
-// release is a HelmRelease or an Application's Helm source, resolved as far as the checkout allows.
+// release is a HelmRelease, a Kustomization, a ResourceSet or one source of an Application, resolved as far as the checkout allows.
 // Whatever else a scan reports has the same form.
 type release struct {
 	object
@@ -30,12 +30,23 @@ type release struct {
 	// hint follows the error of a chart that cannot be downloaded.
 	hint         string
 	mayBeNoChart bool
-	// plain is set for what deploys resources and no chart.
-	plain     bool
-	resources []Resource
-	manifest  Manifest
-	// dependencies are the releases to install first, in order.
+	// objects are its plain manifests, and children what an Application applies, units included.
+	objects, children []object
+	resources         []Resource
+	manifest          Manifest
+	// dependencies are the HelmReleases that Flux installs first, in order.
 	dependencies []release
+	// kustomization is set if it is one.
+	kustomization *kustomization
+
+	// self is nil for something that failed before it was taken up. part tells the sources of one Application apart.
+	self *applier
+	part string
+	// destination names another cluster than the controller's own, and project is an Application's.
+	destination, project string
+	cluster              *cluster
+	site                 *site
+	lazy                 *lazyInventory
 }
 
 // install is all that decides what is installed, and so makes the fingerprint.
@@ -53,7 +64,9 @@ type install struct {
 	// Unknown names the values that could not be read, and Sealed holds those that are encrypted.
 	Unknown []string
 	Sealed  []string
-	CRDs    []unit.Prerequisite
+	// CRDs are the digests of those that other units write down for it, and Namespaces those of its own that refuse some pods.
+	CRDs       []string
+	Namespaces []unit.Prerequisite
 }
 
 // layer is values, or the name of a file in a chart that is still to be downloaded.
@@ -65,56 +78,52 @@ type layer struct {
 	FirstDocument bool
 }
 
-func (r release) entry(root, name string) Entry {
-	r.manifest.Name = name
+func (r *release) entry() Entry {
 	return Entry{
 		Manifest: r.manifest, LocalChart: r.LocalChart, MayBeNoChart: r.mayBeNoChart,
-		Load: func(ctx context.Context, charts unit.Charts) (unit.Target, error) {
-			t, err := r.target(ctx, charts, root)
-			if err != nil && r.kind.Kind != "" {
-				err = fmt.Errorf("%s: %w", r.object, err)
-			}
-			if err != nil {
-				return unit.Target{}, fmt.Errorf("%s: %w", r.file, err)
-			}
-			t.Name = name
-			return t, nil
-		},
+		Empty: r.err == nil && r.isPlain() && len(r.objects) == 0, release: r,
 	}
 }
 
-func (r release) target(ctx context.Context, charts unit.Charts, root string) (unit.Target, error) {
-	loaded, err := r.load(ctx, charts, root)
+// locate puts the file and the object before an error.
+func (r *release) locate(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case r.kind.Kind == "":
+		return fmt.Errorf("%s: %w", r.file, err)
+	}
+	return fmt.Errorf("%s: %s: %w", r.file, r.object, err)
+}
+
+func (r *release) target(ctx context.Context, charts unit.Charts) (unit.Target, error) {
+	loaded, err := r.load(ctx, charts, r.cluster.checkout)
 	if err != nil {
 		return unit.Target{}, err
 	}
+	loaded.Neighbours = r.site.neighbours(r.self, r.part)
 	t := unit.Target{
-		Path: r.file, Release: loaded, Reconcilers: []string{r.Reconciler}, Deployed: true, ThirdParty: r.LocalChart == "",
-		Bump: r.Bump, Notes: slices.Clone(r.notes), Prerequisites: slices.Clone(r.CRDs),
+		Path: r.cluster.shown(r.file), Kind: r.kind.Kind, Line: r.manifest.Line(), Release: loaded, Reconcilers: []string{r.Reconciler},
+		Deployed: true, ThirdParty: r.LocalChart == "" && !r.isPlain(), Bump: r.Bump, Notes: slices.Clone(r.notes), Prerequisites: slices.Clone(r.Namespaces),
 	}
 	if loaded.ValuesUnknown {
 		t.Notes = append(t.Notes, "Checked without values that cannot be known here: "+strings.Join(r.Unknown, ", ")+".")
 	}
-	for _, dependency := range r.dependencies {
-		first, err := dependency.load(ctx, charts, root)
-		switch {
-		case ctx.Err() != nil:
-			return unit.Target{}, ctx.Err()
-		case errors.Is(err, unit.ErrUnavailable):
-			return unit.Target{}, fmt.Errorf("%s, which it depends on: %w", dependency.object, err)
-		case err != nil:
-			t.Notes = append(t.Notes, fmt.Sprintf("%s, which it depends on, was not installed first: %v.", dependency.object, err))
-		case first.ValuesUnknown:
-			t.Notes = append(t.Notes, fmt.Sprintf("%s, which it depends on, was not installed first: some of its values cannot be known here.", dependency.object))
-		default:
-			t.Prerequisites = append(t.Prerequisites, unit.Prerequisite{Name: dependency.String(), Release: &first})
-		}
+	guessed := r.guessed()
+	if len(guessed) > 0 {
+		t.Notes = append(t.Notes, "Checked with placeholders for what cannot be known here: "+strings.Join(guessed, ", ")+". Give values under flux.variables in .driftgate.yaml.")
 	}
-	return t, nil
+	r.supply(ctx, charts, &t)
+	return t, context.Cause(ctx)
 }
 
-func (r release) load(ctx context.Context, charts unit.Charts, root string) (unit.Release, error) {
-	loaded, err := r.Release, unit.Invalid(r.err)
+func (r *release) load(ctx context.Context, charts unit.Charts, from checkout) (unit.Release, error) {
+	loaded, err, root := r.Release, unit.Invalid(r.err), string(from.root)
+	loaded.Reconciler, loaded.Secrets = r.Reconciler, slices.Clone(r.secrets)
+	if err == nil && r.isPlain() {
+		r.loadManifests(&loaded)
+		return loaded, nil
+	}
 	switch {
 	case err != nil:
 	case r.LocalChart != "":
@@ -135,14 +144,13 @@ func (r release) load(ctx context.Context, charts unit.Charts, root string) (uni
 	if err != nil {
 		return unit.Release{}, err
 	}
-	loaded.Reconciler, loaded.ValuesUnknown = r.Reconciler, len(r.Unknown) > 0
-	loaded.Secrets = r.secrets
+	loaded.ValuesUnknown = len(r.Unknown) > 0
 	loaded.Values, err = json.Marshal(merged)
 	return loaded, err
 }
 
 // repackage does what source-controller does for valuesFiles, which adds the HelmChart's generation to the version.
-func (r release) repackage(ctx context.Context, charts unit.Charts, chart unit.Chart) (unit.Chart, error) {
+func (r *release) repackage(ctx context.Context, charts unit.Charts, chart unit.Chart) (unit.Chart, error) {
 	generation := ""
 	if len(r.Release.Flux.ValuesFiles) > 0 {
 		generation = "1"

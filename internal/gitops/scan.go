@@ -1,7 +1,6 @@
 package gitops
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -12,14 +11,15 @@ import (
 	"github.com/driftgate/driftgate/internal/unit"
 )
 
-// Scan finds the releases that paths declare, patch or lead to. Paths are files or folders relative
-// to root; none means all of it. Scan downloads nothing, writes nothing to root and reads nothing outside it.
+// Scan finds the units that paths declare, patch or lead to. Paths are files or folders relative to root; none means
+// all of it. Scan writes nothing to root and reads nothing outside it. It downloads only for a chart that renders units.
 func Scan(ctx context.Context, root string, paths []string, options Options) (*Repo, error) {
 	root, err := filepath.Abs(root)
 	if err != nil {
 		return nil, err
 	}
-	if paths, err = cleanPaths(paths); err != nil {
+	paths, err = cleanPaths(paths)
+	if err != nil {
 		return nil, err
 	}
 	x := newIndex(newCheckout(root))
@@ -27,14 +27,11 @@ func Scan(ctx context.Context, root string, paths []string, options Options) (*R
 	for _, p := range paths {
 		x.add(p)
 	}
-	repo := &Repo{}
-	if len(x.uses) > 0 || slices.ContainsFunc(x.files, x.declaresRelease) {
-		// What a manifest installs, and its name, depend on the overlays and Kustomizations elsewhere that lead to it.
-		if !slices.Contains(paths, ".") {
-			x.add(".")
-		}
-		repo = newRepo(root, x.releases(), paths)
+	// What a manifest installs, and its name, depend on the overlays and Kustomizations elsewhere that lead to it.
+	if !slices.Contains(paths, ".") && !x.holdsOnlyCharts() {
+		x.add(".")
 	}
+	repo := x.newRepo(paths)
 	if *x.failure != nil {
 		return nil, fmt.Errorf("part of the repository is %w: %w", unit.ErrUnavailable, *x.failure)
 	}
@@ -55,79 +52,96 @@ func cleanPaths(paths []string) ([]string, error) {
 	return cleaned, nil
 }
 
-func (x *index) releases() []release {
-	var all []release
-	argo := newArgo(x)
-	for _, c := range x.clusters() {
-		for _, o := range c.objects {
-			switch o.kind {
-			case helmReleaseKind:
-				r := c.helmRelease(o)
-				c.addPrerequisites(&r)
-				c.found = append(c.found, r)
-			case applicationKind:
-				c.found = append(c.found, argo.application(c, o)...)
-			case applicationSetKind:
-				c.found = append(c.found, argo.applicationSet(c, o)...)
-			case resourceSetKind:
-				if bytes.Contains(o.json, []byte(helmReleaseKind.Kind)) || bytes.Contains(o.json, []byte(kustomizationKind.Group)) {
-					c.failReading(o, origin{reads: c.pathsNamedIn(o)}, unsupportedf("a ResourceSet's templates are not expanded"))
-				}
-			}
-		}
-		for _, r := range c.found {
-			r.manifest = c.manifest(r)
-			all = append(all, r)
-		}
-	}
-	return all
+func (x *index) holdsOnlyCharts() bool {
+	return len(x.chartFolders()) > 0 && len(x.uses) == 0 && !slices.ContainsFunc(x.files, x.declaresRelease)
 }
 
-func newRepo(root string, releases []release, paths []string) *Repo {
-	isAskedFor := func(r release) bool {
-		return slices.ContainsFunc(paths, func(p string) bool {
-			return r.manifest.SelectedBy(p) || r.plain && slices.ContainsFunc(r.resources, func(res Resource) bool { return within(res.File, p) })
-		})
+func (x *index) newRepo(paths []string) *Repo {
+	isAskedFor := func(places []string) bool {
+		return slices.ContainsFunc(paths, Manifest{places: places}.SelectedBy)
 	}
-	repo := &Repo{}
-	var checked []release
-	for _, r := range mergeRepeatedFailures(releases) {
-		switch {
-		case !isSkip(r.err) && !r.plain:
+	clusters := x.clusters()
+	deployed, undeployed := splitByDeployment(clusters, paths)
+	repo := &Repo{checkout: x.checkout, Notes: x.notes}
+	for _, r := range releasesOf(undeployed) {
+		if isAskedFor(r.manifest.places) {
+			repo.Undeployed = append(repo.Undeployed, r.manifest)
+		}
+	}
+	var checked []*release
+	for _, r := range releasesOf(deployed) {
+		if !isSkip(r.err) {
 			checked = append(checked, r)
-		case !isAskedFor(r):
-		case r.err != nil:
+		} else if isAskedFor(r.manifest.places) {
 			repo.Skipped = append(repo.Skipped, r.manifest)
-		default:
-			repo.Deployers = append(repo.Deployers, r.manifest)
 		}
 	}
 	for i, name := range uniqueNames(checked) {
-		if isAskedFor(checked[i]) {
-			repo.Entries = append(repo.Entries, checked[i].entry(root, name))
+		checked[i].manifest.Name = name
+		entry := checked[i].entry()
+		repo.whole = append(repo.whole, entry)
+		if isAskedFor(entry.places) {
+			repo.Entries = append(repo.Entries, entry)
+		}
+	}
+	for _, c := range deployed {
+		repo.appliers = append(repo.appliers, c.appliers...)
+		for _, fault := range c.faults() {
+			isRepeat := slices.ContainsFunc(repo.Faults, func(known Fault) bool { return known.Path == fault.Path && known.SameAs(fault) })
+			if isAskedFor(fault.places) && !isRepeat {
+				repo.Faults = append(repo.Faults, fault)
+			}
 		}
 	}
 	byName := func(a, b Manifest) int { return cmp.Compare(a.Name, b.Name) }
 	slices.SortFunc(repo.Entries, func(a, b Entry) int { return byName(a.Manifest, b.Manifest) })
 	slices.SortStableFunc(repo.Skipped, byName)
-	slices.SortStableFunc(repo.Deployers, byName)
+	slices.SortStableFunc(repo.Undeployed, byName)
 	return repo
 }
 
-// mergeRepeatedFailures tells once of a broken file that several overlays include.
-func mergeRepeatedFailures(releases []release) []release {
-	var merged []release
-	for _, r := range releases {
-		i := slices.IndexFunc(merged, func(known release) bool {
-			return r.err != nil && known.err != nil && known.file == r.file && slices.Equal(known.names, r.names) && known.err.Error() == r.err.Error()
-		})
-		if i < 0 {
-			merged = append(merged, r)
-		} else {
-			known := &merged[i].manifest
-			known.places, known.Reads = slices.Concat(known.places, r.manifest.places), slices.Concat(known.Reads, r.manifest.Reads)
-			known.Fingerprint = digest([]byte(known.Fingerprint + r.manifest.Fingerprint))
+// releasesOf finishes what the clusters have found, now that each can see its neighbours.
+func releasesOf(clusters []*cluster) []*release {
+	var all []*release
+	for _, c := range clusters {
+		c.resolveHelmReleases()
+		for i := range c.found {
+			c.found[i].cluster, c.found[i].lazy = c, &lazyInventory{}
+			c.resolveReferences(&c.found[i])
+			all = append(all, &c.found[i])
 		}
+	}
+	placeInSites(all)
+	for _, c := range clusters {
+		rootsKnown := c.rootsKnown()
+		for i := range c.found {
+			r := &c.found[i]
+			r.takeSurroundings()
+			r.manifest = c.manifest(r)
+			r.manifest.RootsKnown = rootsKnown
+		}
+	}
+	return mergeRepeatedFailures(all)
+}
+
+// mergeRepeatedFailures tells once of a broken file that several overlays include.
+func mergeRepeatedFailures(releases []*release) []*release {
+	type failure struct{ file, name, text string }
+	var merged []*release
+	first := map[failure]*Manifest{}
+	for _, r := range releases {
+		if r.err == nil {
+			merged = append(merged, r)
+			continue
+		}
+		key := failure{r.file, r.names[len(r.names)-1], r.err.Error()}
+		known := first[key]
+		if known == nil {
+			first[key], merged = &r.manifest, append(merged, r)
+			continue
+		}
+		known.places, known.Reads = slices.Concat(known.places, r.manifest.places), slices.Concat(known.Reads, r.manifest.Reads)
+		known.Fingerprint = digest([]byte(known.Fingerprint + r.manifest.Fingerprint))
 	}
 	return merged
 }

@@ -43,7 +43,7 @@ func unpack(t *testing.T, archive string) string {
 }
 
 func scan(t *testing.T, root string, paths ...string) *Repo {
-	repo, err := Scan(t.Context(), root, paths, Options{})
+	repo, err := Scan(t.Context(), root, paths, Options{Charts: namedCharts{}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -59,6 +59,12 @@ func describe(repo *Repo) string {
 			continue
 		}
 		r := loaded.Release
+		if r.Manifests != nil {
+			if !e.Empty {
+				fmt.Fprintf(&out, "%s: %d objects %s\n", e.Name, len(r.Manifests.Objects), loaded.Reconcilers[0])
+			}
+			continue
+		}
 		fmt.Fprintf(&out, "%s: %s/%s %s %s %s\n", e.Name, r.Namespace, r.Name, r.Chart.Name, loaded.Reconcilers[0], r.Values)
 		for _, set := range append(r.Set.Values, r.Set.Strings...) {
 			fmt.Fprintf(&out, "  set %s\n", set)

@@ -5,12 +5,16 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/driftgate/driftgate/internal/source/charts"
 	"github.com/driftgate/driftgate/internal/unit"
 )
 
@@ -45,12 +49,16 @@ func (c *cluster) findSource(from *origin, referrer object, kind, namespace, nam
 	namespace = cmp.Or(namespace, referrer.effectiveNamespace())
 	if o, ok := c.find(referrer, groupKind, namespace, name); ok {
 		from.inputs = append(from.inputs, o)
+		from.refer(Source, kind, namespace, name, true)
 		return o, nil
 	}
 	matches := slices.DeleteFunc(c.index.objects(), func(o object) bool {
 		return o.kind != groupKind || o.name != name || o.namespace != "" && referrer.namespace != "" && o.namespace != namespace
 	})
 	const absent = "its source, %s %s/%s, is not among the manifests applied with it"
+	// The source that flux bootstrap makes need not be in the repository.
+	isImplied := name == bootstrapName && kind != helmRepository && (namespace == bootstrapName || referrer.namespace == "" && namespace == metav1.NamespaceDefault)
+	from.refer(Source, kind, namespace, name, len(matches) > 0 || isImplied)
 	if len(matches) == 0 {
 		return object{}, danglingf(absent, kind, namespace, name)
 	}
@@ -83,9 +91,13 @@ func (c *cluster) sourceOf(from *origin, referrer object, kind, namespace, name 
 // so it is when Flux was bootstrapped from it or, failing that knowledge, when the wanted path is here.
 func (c *cluster) sourceView(from *origin, referrer object, ref helmv2.CrossNamespaceObjectReference, wanted string) (view, error) {
 	if ref.Kind == externalArtifact {
-		return c.artifact(cmp.Or(ref.Namespace, referrer.effectiveNamespace()), ref.Name)
+		return c.artifact(from, cmp.Or(ref.Namespace, referrer.effectiveNamespace()), ref.Name)
 	}
 	base, isHere := c.baseFor(referrer.file, wanted)
+	if referrer.owner != nil && referrer.owner.top != "" {
+		// Where the repository starts is known by now, and a namesake below that is not meant.
+		base, isHere = referrer.owner.top, c.exists(path.Join(referrer.owner.top, wanted))
+	}
 	isHere = isHere && (wanted != "." || c.isChart(base))
 	named, namedErr := c.sourceOf(from, referrer, ref.Kind, ref.Namespace, ref.Name)
 	own, ownErr := c.sourceOf(&origin{}, referrer, ref.Kind, bootstrapName, bootstrapName)
@@ -93,16 +105,16 @@ func (c *cluster) sourceView(from *origin, referrer object, ref helmv2.CrossName
 	if ownErr == nil && namedErr == nil {
 		isHere = repositoryKey(own.Spec.URL) == from.repository
 	}
-	// The source that flux bootstrap makes need not be in the repository.
-	isImplied := ref.Name == bootstrapName && ownErr != nil
-	if stateOf(namedErr) == Dangling && !isImplied {
-		from.missingSource = ref.Kind + " " + cmp.Or(ref.Namespace, referrer.effectiveNamespace()) + "/" + ref.Name
-	}
 	switch {
 	case isHere || ref.Name == bootstrapName:
-		return view{checkout: c.checkout, base: base}, nil
-	case from.missingSource != "":
-		return view{}, danglingf("%s is not in this checkout, nor is its source, %s", wanted, from.missingSource)
+		v := view{checkout: c.checkout, base: base}
+		if ref.Kind == gitRepository {
+			omits := charts.Omitted(string(c.root), unit.Build{GitArtifact: true, Ignore: c.ignoreFiles(base, named.Spec.Ignore)})
+			v.omits = func(file string) bool { return omits(filepath.Join(string(c.root), file)) }
+		}
+		return v, nil
+	case from.lacksSource():
+		return view{}, danglingf("%s is not in this checkout, nor is its source, %s %s", wanted, ref.Kind, ref.Name)
 	}
 	return view{}, elsewheref("%s is in %s %s, which is not this repository", wanted, ref.Kind, ref.Name)
 }

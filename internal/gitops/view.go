@@ -21,6 +21,8 @@ type view struct {
 	base     string
 	// artifact maps each path to the checkout's files that are merged into it; nil for a folder.
 	artifact map[string][]string
+	// omits reports whether the source leaves out a file of the checkout. It is nil if it takes all.
+	omits func(file string) bool
 }
 
 // origin is the checkout's path for one of the view's.
@@ -104,7 +106,7 @@ type copyStep struct {
 }
 
 // artifact is the ExternalArtifact that an ArtifactGenerator of the cluster makes from this checkout.
-func (c *cluster) artifact(namespace, name string) (view, error) {
+func (c *cluster) artifact(from *origin, namespace, name string) (view, error) {
 	for _, o := range c.all(artifactGeneratorKind) {
 		generator, err := decode[artifactGenerator](o)
 		if err != nil {
@@ -114,6 +116,8 @@ func (c *cluster) artifact(namespace, name string) (view, error) {
 			if artifact.Name != name || o.effectiveNamespace() != namespace {
 				continue
 			}
+			from.refer(Source, externalArtifact, namespace, name, true)
+			from.inputs = append(from.inputs, o)
 			v := view{checkout: c.checkout, artifact: map[string][]string{}}
 			for _, step := range artifact.Copy {
 				if err := v.copy(step, o.file); err != nil {
@@ -123,6 +127,7 @@ func (c *cluster) artifact(namespace, name string) (view, error) {
 			return v, nil
 		}
 	}
+	from.refer(Source, externalArtifact, namespace, name, false)
 	return view{}, danglingf("no ArtifactGenerator in this repository makes the ExternalArtifact %s/%s", namespace, name)
 }
 
@@ -135,7 +140,7 @@ func (v view) copy(step copyStep, manifest string) error {
 		return unsupportedf("%s is an archive to extract", step.From)
 	}
 	if !found {
-		return danglingf("%s is not plain files of this repository", step.From)
+		return unsupportedf("%s is not plain files of this repository", step.From)
 	}
 	pattern := path.Join(base, from)
 	top := fixedPrefix(pattern)

@@ -17,13 +17,15 @@ type Manifest struct {
 	*unstructured.Unstructured
 	// Source is the template that made it, as Helm names it: chart/templates/file.yaml.
 	Source string
+	// Plain says that no chart made it. Source is then its own file.
+	Plain bool
 }
 
 // Ref returns the manifest's Ref.
 func (m Manifest) Ref() Ref { return RefOf(m.Unstructured) }
 
 // FromCRDFolder reports whether it comes from a chart's crds/ folder, which has its own life cycle.
-func (m Manifest) FromCRDFolder() bool { return crdFolder.MatchString(m.Source) }
+func (m Manifest) FromCRDFolder() bool { return !m.Plain && crdFolder.MatchString(m.Source) }
 
 var (
 	sourceComment = regexp.MustCompile(`(?m)^# Source: (.+)$`)
@@ -64,7 +66,7 @@ func appendFlat(manifests []Manifest, content map[string]any, source string) ([]
 		return nil, fmt.Errorf("%s: a document has no apiVersion or no kind", source)
 	}
 	if _, hasItems := content["items"]; !hasItems || !strings.HasSuffix(obj.GetKind(), "List") {
-		return append(manifests, Manifest{obj, source}), nil
+		return append(manifests, Manifest{Unstructured: obj, Source: source}), nil
 	}
 	for _, item := range Items(content, "items") {
 		var err error

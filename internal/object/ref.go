@@ -12,12 +12,10 @@ import (
 
 // Kinds that more than one package treats specially.
 var (
-	ApplicationKind = schema.GroupKind{Group: "argoproj.io", Kind: "Application"}
 	ClaimKind       = schema.GroupKind{Kind: "PersistentVolumeClaim"}
 	ClusterRoleKind = schema.GroupKind{Group: "rbac.authorization.k8s.io", Kind: "ClusterRole"}
 	ConfigMapKind   = schema.GroupKind{Kind: "ConfigMap"}
 	CRDKind         = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
-	HelmReleaseKind = schema.GroupKind{Group: "helm.toolkit.fluxcd.io", Kind: "HelmRelease"}
 	JobKind         = schema.GroupKind{Group: "batch", Kind: "Job"}
 	NamespaceKind   = schema.GroupKind{Kind: "Namespace"}
 	PodKind         = schema.GroupKind{Kind: "Pod"}

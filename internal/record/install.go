@@ -22,6 +22,8 @@ type Install struct {
 	Stubs []schema.GroupKind
 	// APIVersions are those that the user says their cluster has.
 	APIVersions []string
+	// Neighbours are the plain manifests of the cluster's other units.
+	Neighbours []object.Ref
 	// Earlier is what the base makes, hooks and crds/ included. It is nil without a base that renders.
 	Earlier object.Set
 	// Around are the objects from outside the release that its references could lead to.

@@ -4,6 +4,9 @@
 package record
 
 import (
+	"cmp"
+	"slices"
+
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/driftgate/driftgate/internal/object"
@@ -32,7 +35,13 @@ type Run struct {
 
 // Revision is one version of a release.
 type Revision struct {
+	// Deployer is the Kustomization or Application of plain manifests, which have no chart and no version.
+	Deployer                   object.Ref
 	Chart, Version, AppVersion string
+	// Followed says that the HelmReleases and Applications that it renders are checked as units of their own.
+	Followed bool
+	// Guessed are the plain manifests in which a placeholder stands for a variable.
+	Guessed []object.Ref
 	// HasValues says that somebody gave it values, and ValuesUnknown that some could not be read.
 	HasValues, ValuesUnknown bool
 	// Placeholders are the texts that were made up for the values that the chart requires.
@@ -41,8 +50,22 @@ type Revision struct {
 	FileSizes map[string]int
 }
 
+// Plain reports whether it is plain manifests.
+func (r Revision) Plain() bool { return r.Deployer != object.Ref{} }
+
+// Guesses reports whether a placeholder stands in the object. Only the cluster knows whether its kind has a namespace.
+func (r Revision) Guesses(ref object.Ref) bool {
+	return slices.ContainsFunc(r.Guessed, func(guessed object.Ref) bool { return guessed.GroupKind == ref.GroupKind && guessed.Name == ref.Name })
+}
+
+// Label is what to call an earlier revision: its version, if it has one.
+func (r Revision) Label() string { return cmp.Or(r.Version, "the base") }
+
 // Ref stands for the release as a whole.
 func (r Revision) Ref() object.Ref {
+	if r.Plain() {
+		return r.Deployer
+	}
 	return object.Ref{GroupKind: schema.GroupKind{Kind: "Chart"}, Name: r.Chart}
 }
 

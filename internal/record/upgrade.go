@@ -13,6 +13,8 @@ type Upgrade struct {
 	InstalledBy string
 	// BaseFailure is set if the base does not install. Nothing below is then known.
 	BaseFailure *Failure
+	// Removal says why the base was removed in place of being upgraded. What follows it, if anything does, was installed anew.
+	Removal string
 
 	Step
 	// Grown are the PersistentVolumeClaims whose expansion was simulated.
@@ -21,6 +23,8 @@ type Upgrade struct {
 	Deleted []object.Ref
 	// Kept are the objects that this version dropped, and that the reconciler leaves on purpose.
 	Kept []object.Ref
+	// Handed are the objects that it deleted, and that another unit deploys now.
+	Handed []Handover
 	// SecondInstall is another fresh install, made if the upgrade's result differs from the first. It shows what the server makes up.
 	SecondInstall *State
 
@@ -46,6 +50,12 @@ type Values struct {
 type IgnoredValue struct {
 	Path  []string
 	Given bool
+}
+
+// Handover is an object that passes to another unit.
+type Handover struct {
+	Ref object.Ref
+	To  string
 }
 
 // Growth is a change of size.

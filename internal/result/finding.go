@@ -36,6 +36,9 @@ const (
 // InstallFails is the rule that leaves every other unjudged.
 const InstallFails = "install-fails"
 
+// BrokenReference is a rule that discovery raises too.
+const BrokenReference = "broken-reference"
+
 // UncheckedChange is the rule for what a change touches and no experiment saw.
 const UncheckedChange = "unchecked-change"
 

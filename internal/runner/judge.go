@@ -22,7 +22,7 @@ func (o Options) policy() gate.Policy {
 
 // judge hands the gate what the workers saw, and adds to its result how each finding can be seen again.
 func (o Options) judge(entries []*entry) result.Result {
-	run, serverVersion := gate.Run{Skipped: o.Skipped}, ""
+	run, serverVersion := gate.Run{Skipped: o.Skipped, Faults: o.Faults}, ""
 	replayArgs := map[string][]string{}
 	for _, e := range entries {
 		t := gate.Target{Target: e.target, AllReconcilers: e.allReconcilers, Coverage: e.coverage}

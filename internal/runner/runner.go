@@ -36,6 +36,8 @@ type Options struct {
 	Partial bool
 	// Skipped are the units that discovery found, and could not make plans of.
 	Skipped []gate.SkippedUnit
+	// Faults are those that discovery saw.
+	Faults []gate.Fault
 	// ReplayFlags are those that a finding needs, besides its target's, to show again.
 	ReplayFlags []string
 
@@ -142,6 +144,9 @@ func (o Options) specsFor(t unit.Target) ([]spec.Spec, error) {
 			texts = named
 		}
 	}
+	if t.Release.Manifests != nil || t.Base != nil && t.Base.Manifests != nil {
+		texts = t.Reconcilers // No other reconciler could apply them, or be the one to remove them.
+	}
 	var specs []spec.Spec
 	for i, text := range texts {
 		s, err := spec.Parse(text)
@@ -184,7 +189,7 @@ func (o Options) planJobs(e *entry) error {
 
 // withIgnoreRules gives a release the config's ignore rules, unless a HelmRelease or an Application says what its own are.
 func (o Options) withIgnoreRules(release unit.Release) unit.Release {
-	if release.Flux.Name == "" && release.Argo.Name == "" {
+	if release.Flux.Name == "" && release.Argo.Name == "" && release.Kustomization == nil {
 		release.Flux.Ignore, release.Argo.IgnoreDifferences = o.Config.Flux.Ignore, o.Config.ArgoCD.IgnoreDifferences
 	}
 	return release

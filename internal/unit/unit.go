@@ -1,4 +1,4 @@
-// Package unit says what to check: a chart with its values and settings, and the version it replaces.
+// Package unit says what to check: a chart with its values, or plain manifests, with their settings and the version that they replace.
 package unit
 
 import (
@@ -21,12 +21,17 @@ type Plan struct {
 	Load func(context.Context) (Target, error)
 }
 
-// Target is one chart with one set of values. It travels to a worker as JSON.
+// Target is one chart with one set of values, or one unit's plain manifests. It travels to a worker as JSON.
 type Target struct {
 	Name string
 	// Path is where the user finds it: the chart's folder or reference, or the manifest's file.
-	Path    string
+	Path string
+	// Kind is that of the object in Path that deploys it, and Line is where that starts. A chart by itself has neither.
+	Kind    string
+	Line    int
 	Release Release
+	// Removal is a sentence on why the controller removes the base, in place of upgrading it. Release is then installed anew, unless it is Empty.
+	Removal string
 	// Base is the release that this one replaces; nil when there is none.
 	Base *Release
 	// NoBase says why Base is nil although a base was asked for, such as "the chart is new", and NoBaseCause is its type.
@@ -97,6 +102,12 @@ type Release struct {
 	Reconciler string `json:",omitempty"`
 	Flux       FluxSettings
 	Argo       ArgoSettings
+	// Followed says that the HelmReleases and Applications that its chart renders are units of their own.
+	Followed bool
+	// SameArtifact is set for a base whose chart is the head's very artifact, so that both have one digest.
+	SameArtifact bool
+	// Neighbours are the plain manifests of the cluster's other units.
+	Neighbours []Neighbour `json:",omitempty"`
 	// Kustomization is nil unless a Flux Kustomization applies the release.
 	Kustomization *KustomizationSettings `json:",omitempty"`
 }

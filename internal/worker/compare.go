@@ -34,7 +34,7 @@ func (e *examination) compare(ctx context.Context, p pair) (gate.Comparison, err
 	if err := e.usePrerequisites(ctx, e.Target.Prerequisites); err != nil {
 		return comparison, err
 	}
-	head := &experiment.Series{Revision: experiment.Revision{Release: p.head, Under: e.Spec}, Handover: e.InstalledBy != nil}
+	head := &experiment.Series{Revision: experiment.Revision{Release: p.head, Under: e.Spec}, Handover: e.InstalledBy != nil, Removal: e.Target.Removal}
 	if p.base != nil {
 		head.Base = &experiment.Revision{Release: p.base, Under: *cmp.Or(e.BaseSpec, &e.Spec), IsBase: true}
 	}

@@ -14,7 +14,7 @@ import (
 // A deployment goes from the base's values to the head's. But a chart's ci file, or its placeholders, stand for users,
 // who keep their values when they upgrade: those of the file as it is, less the new options, and those of the file as it was.
 func (e *examination) pairs(ctx context.Context, head, base *render.Release) (plain pair, kept []pair, err error) {
-	plain = pair{head: head, checks: e.Checks, keptValues: e.Target.UpgradeOnly && e.Target.ExampleValues}
+	plain = pair{head: head, checks: e.Checks, keptValues: e.Target.UpgradeOnly && (e.Target.ExampleValues || head.Empty())}
 	if base == nil {
 		return plain, nil, nil
 	}

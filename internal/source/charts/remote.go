@@ -69,8 +69,13 @@ func (s *Store) download(ctx context.Context, ref unit.Reference) (downloaded, e
 	return downloaded{path: path, version: version}, err
 }
 
+var errOffline = fmt.Errorf("a published chart is %w, since this command downloads nothing", unit.ErrUnavailable)
+
 // keep holds each download on disk, so that memory does not grow with the number of charts.
 func (s *Store) keep(ctx context.Context, key string, fetch func() ([]byte, error)) (string, error) {
+	if s.offline {
+		return "", errOffline
+	}
 	return s.downloads.do(ctx, key, func() (string, error) {
 		data, err := fetch()
 		if err != nil {
@@ -115,6 +120,9 @@ func cutAlias(repository string) (string, bool) {
 }
 
 func (s *Store) catalog(ctx context.Context, address, name string) (catalog, error) {
+	if s.offline {
+		return nil, errOffline
+	}
 	return s.catalogs.do(ctx, address+" "+name, func() (catalog, error) {
 		if isWebURL(address) {
 			return s.indexCatalog(ctx, strings.TrimSuffix(address, "/"+name), name)

@@ -13,8 +13,8 @@ import (
 // omitter reports whether a file, by its absolute path, never reaches the tool that builds the chart.
 type omitter func(file string) bool
 
-// omitted follows source-controller, which drops its default exclusions once the repository has a pattern of its own.
-func omitted(root string, build unit.Build) omitter {
+// Omitted follows source-controller, which drops its default exclusions once the repository has a pattern of its own.
+func Omitted(root string, build unit.Build) func(file string) bool {
 	if !build.GitArtifact {
 		return func(string) bool { return false }
 	}

@@ -22,6 +22,8 @@ type Options struct {
 	Mirrors map[string]string
 	// Aliases maps a repository's name, as in "@name", to its URL. The user's own repositories are known too.
 	Aliases map[string]string
+	// Offline makes whatever would be downloaded unavailable.
+	Offline bool
 }
 
 // Store implements unit.Charts.
@@ -29,6 +31,7 @@ type Store struct {
 	dir     string
 	mirrors mirrors
 	aliases map[string]string
+	offline bool
 	web     *web
 	oci     func() (*ociClient, error)
 
@@ -46,6 +49,7 @@ func New(options Options) *Store {
 		dir:     options.TempDir,
 		mirrors: options.Mirrors,
 		aliases: options.Aliases,
+		offline: options.Offline,
 		web:     newWeb(),
 		oci:     sync.OnceValues(newOCIClient),
 	}
@@ -61,7 +65,7 @@ func (s *Store) Local(ctx context.Context, root, path string, build unit.Build) 
 		path = filepath.Join(root, path)
 	}
 	return s.copies.do(ctx, fmt.Sprintf("%q %q %#v", root, path, build), func() (unit.Chart, error) {
-		b := builder{store: s, root: root, by: build.By, omits: omitted(root, build), budget: newBudget()}
+		b := builder{store: s, root: root, by: build.By, omits: Omitted(root, build), budget: newBudget()}
 		built, err := b.local(ctx, path, nil)
 		if err != nil {
 			return unit.Chart{}, err
@@ -102,7 +106,7 @@ func (s *Store) Differences(ctx context.Context, root, path string, ref unit.Ref
 	if err != nil {
 		return nil, err
 	}
-	local, err := builder{store: s, root: root, omits: omitted(root, unit.Build{}), budget: newBudget(), published: published}.local(ctx, path, nil)
+	local, err := builder{store: s, root: root, omits: Omitted(root, unit.Build{}), budget: newBudget(), published: published}.local(ctx, path, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -31,6 +31,9 @@ type Release struct {
 
 // Load reads the release's chart.
 func Load(release unit.Release) (*Release, error) {
+	if release.Manifests != nil {
+		return loadManifests(release), nil
+	}
 	loaded, err := loader.LoadDir(release.Chart.Dir)
 	if err != nil {
 		return nil, fmt.Errorf("chart %s: %w", release.Chart.Name, err)

@@ -14,6 +14,9 @@ import (
 // Path says where the user finds a file of the chart. The files of a file:// dependency are in that
 // dependency's own folder. For a chart that is not in the checkout, the path starts at the chart's name.
 func (r *Release) Path(fileInChart string) string {
+	if r.Manifests != nil {
+		return fileInChart
+	}
 	folder, chart := cmp.Or(r.Chart.Source, r.Chart.Name), r.loaded
 	for chart != nil {
 		below, inSubchart := strings.CutPrefix(fileInChart, "charts/")
@@ -51,6 +54,13 @@ func subchart(chart *chartv2.Chart, name string) *chartv2.Chart {
 
 // Templates returns the template that Helm names as source, if there is one, and every partial that it could include.
 func (r *Release) Templates(source string) (own *locate.File, partials []locate.File) {
+	if r.Manifests != nil {
+		text, found := r.Manifests.Texts[source]
+		if !found {
+			return nil, nil
+		}
+		return &locate.File{Path: source, Text: text}, nil
+	}
 	_, source, _ = strings.Cut(source, "/")
 	var visit func(chart *chartv2.Chart, folder string)
 	visit = func(chart *chartv2.Chart, folder string) {

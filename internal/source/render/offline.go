@@ -31,6 +31,9 @@ func (o Output) All() []object.Manifest { return slices.Concat(o.Manifests, o.Ho
 // Offline renders as Helm 4's "helm template" does when told the cluster's versions: as an install, with
 // an empty lookup. It leaves out crds/, and puts each object in its namespace.
 func Offline(ctx context.Context, box *sandbox.Sandbox, in Input) (Output, error) {
+	if in.Manifests != nil {
+		return plainOutput(box, in)
+	}
 	kubeVersion, apiVersions, err := box.Capabilities()
 	if err != nil {
 		return Output{}, err

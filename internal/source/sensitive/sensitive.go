@@ -21,6 +21,13 @@ func Learn(secrets *object.Secrets, release *render.Release) {
 	in := render.Input{Release: release}
 	secrets.Public(in.Name, in.Namespace, release.Chart.Name)
 	secrets.Add(in.Secrets...)
+	if release.Manifests != nil {
+		manifests, _ := release.Objects() // What does not parse is never sent.
+		for _, manifest := range manifests {
+			secrets.Learn(manifest.Unstructured)
+		}
+		return
+	}
 	secrets.Add(Values(in)...)
 	if values, err := in.Values(); err == nil { // Otherwise nothing is rendered, and the install says why.
 		secrets.LearnValues(values)
