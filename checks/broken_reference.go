@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -33,7 +34,7 @@ func findBrokenReferences(run *record.Run) []finding {
 			continue
 		}
 		resolved := link.ResolvedIn(before, links)
-		if link.Outcome == reference.Outside && !resolved {
+		if !resolved && (link.Outcome == reference.Outside || link.Outcome == reference.Nowhere && mayLeadToAnotherUnit(install, link)) {
 			continue
 		}
 		f := finding{
@@ -52,6 +53,15 @@ func findBrokenReferences(run *record.Run) []finding {
 		findings = append(findings, f)
 	}
 	return append(findings, findNewKinds(install)...)
+}
+
+// mayLeadToAnotherUnit reports whether a unit whose objects or pods are not known here deploys where the link leads.
+func mayLeadToAnotherUnit(install *record.Install, link reference.Link) bool {
+	namespace := cmp.Or(link.To.Object.Namespace, link.From.Namespace)
+	return slices.Contains(install.SharedNamespaces, namespace) || link.To.Selector != "" &&
+		slices.ContainsFunc(install.Neighbours, func(ref object.Ref) bool {
+			return ref.Namespace == namespace && ref.Group == object.StatefulSetKind.Group
+		})
 }
 
 func describeLink(link reference.Link) string {

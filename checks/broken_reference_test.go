@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/driftgate/driftgate/internal/object"
 	"github.com/driftgate/driftgate/internal/record"
 	"github.com/driftgate/driftgate/internal/result"
 )
@@ -21,23 +22,31 @@ func TestBrokenReferences(t *testing.T) {
 	const backend = "broken-reference Ingress/web spec.rules[0].http.paths[0].backend.service"
 	newKind := []string{"broken-reference Widget/main may-be-elsewhere"}
 	for name, c := range map[string]struct {
-		base, head, around, want []string
+		base, head, around, neighbours, want []string
+		sharesNamespace                      bool
 	}{
-		"sound":                      {head: []string{deployment, service, ingress}},
-		"a port that is not there":   {head: []string{deployment, edited(service, "http", "web"), ingress}, want: []string{backend}},
-		"never there":                {base: []string{ingress}, head: []string{ingress}, want: []string{backend + " may-be-elsewhere"}},
-		"there in the base":          {base: []string{service, ingress}, head: []string{ingress}, want: []string{backend}},
-		"from a prerequisite":        {base: []string{service, ingress}, head: []string{ingress}, around: []string{service}},
-		"a release without pods":     {head: []string{service}},
-		"the last workload goes":     {base: []string{deployment, service}, head: []string{service}, want: []string{"broken-reference Service/web spec.selector"}},
-		"a new kind":                 {base: []string{configMap}, head: []string{widget}, want: newKind},
-		"its CRD goes":               {base: []string{widget, widgetCRD}, head: []string{widget}, want: newKind},
-		"a kind that the base needs": {base: []string{widget}, head: []string{widget}},
-		"a kind, and no base":        {head: []string{widget}},
+		"sound":                        {head: []string{deployment, service, ingress}},
+		"a port that is not there":     {head: []string{deployment, edited(service, "http", "web"), ingress}, want: []string{backend}},
+		"never there":                  {base: []string{ingress}, head: []string{ingress}, want: []string{backend + " may-be-elsewhere"}},
+		"there in the base":            {base: []string{service, ingress}, head: []string{ingress}, want: []string{backend}},
+		"from a prerequisite":          {base: []string{service, ingress}, head: []string{ingress}, around: []string{service}},
+		"a release without pods":       {head: []string{service}},
+		"the last workload goes":       {base: []string{deployment, service}, head: []string{service}, want: []string{"broken-reference Service/web spec.selector"}},
+		"a new kind":                   {base: []string{configMap}, head: []string{widget}, want: newKind},
+		"its CRD goes":                 {base: []string{widget, widgetCRD}, head: []string{widget}, want: newKind},
+		"a kind that the base needs":   {base: []string{widget}, head: []string{widget}},
+		"another unit's manifest":      {base: []string{service, ingress}, head: []string{ingress}, neighbours: []string{service}},
+		"perhaps another unit's chart": {head: []string{ingress}, sharesNamespace: true},
+		"not if it was its own":        {base: []string{service, ingress}, head: []string{ingress}, sharesNamespace: true, want: []string{backend}},
+		"a kind, and no base":          {head: []string{widget}},
 	} {
 		install := &record.Install{State: stateOf(c.head...), Around: stateOf(c.around...).Live, Stubs: []schema.GroupKind{{Group: "example.com", Kind: "Widget"}}}
 		if c.base != nil {
 			install.Earlier = stateOf(c.base...).Live
+		}
+		install.Neighbours = object.Sorted(stateOf(c.neighbours...).Live)
+		if c.sharesNamespace {
+			install.SharedNamespaces = []string{""}
 		}
 		run := cleanRun(c.head...)
 		install.Controls, run.Install = run.Install.Controls, install

@@ -2,6 +2,7 @@ package discover
 
 import (
 	"context"
+	"path"
 	"path/filepath"
 	"slices"
 
@@ -33,7 +34,7 @@ func (f *finder) removalCandidates(change *repoChange) []candidate {
 			// The change may be the removal of what is broken.
 			loaded = unit.Target{
 				Path: c.path, Kind: departure.Kind, Deployed: true, UpgradeOnly: true, Reconcilers: []string{departure.Reconciler},
-				Release: unit.Release{Namespace: unit.DefaultNamespace, Manifests: &unit.Manifests{Kind: departure.Kind, Name: departure.Name}},
+				Release: unit.Release{Namespace: unit.DefaultNamespace, Manifests: &unit.Manifests{Kind: departure.Kind, Name: path.Base(departure.Name)}},
 			}
 			return loaded, change.base.explain(ctx, &loaded, err)
 		}

@@ -28,6 +28,7 @@ func (s *Series) Install(ctx context.Context) (*record.Install, error) {
 	s.release, s.fresh = installed, installed.state
 	install := &record.Install{State: s.fresh, Failure: failure, Offline: installed.offline.Manifests, Hooks: installed.offline.Hooks}
 	install.Earlier, install.APIVersions = s.Revision.earlier, slices.Concat(s.Sandbox.APIVersions, s.Revision.Argo.APIVersions)
+	install.SharedNamespaces = s.Revision.SharedNamespaces
 	for _, neighbour := range s.Revision.Neighbours {
 		install.Neighbours = append(install.Neighbours, neighbour.Ref)
 	}

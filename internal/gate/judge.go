@@ -57,7 +57,7 @@ func (p Policy) judgeTarget(t Target) result.Target {
 		Reconcilers: t.Ran, Survey: t.AllReconcilers, Notes: slices.Clone(t.Notes),
 	}
 	if t.LoadFailure != "" {
-		p.judgeSkip(&judged, Comparison{}, result.Skip{Cause: result.Unreadable, Reason: t.LoadFailure})
+		p.judgeSkip(&judged, t.Release, Comparison{}, result.Skip{Cause: result.Unreadable, Reason: t.LoadFailure})
 		return judged
 	}
 	if t.Base != nil {
@@ -79,7 +79,7 @@ func (p Policy) judgeTarget(t Target) result.Target {
 	judged.Notes = append(judged.Notes, unusedAnnotations(judged, t)...)
 	if p.passesUntested(judged, t) {
 		reason := "nothing was tested, since it does not install under " + strings.Join(t.Ran, ", ")
-		p.judgeSkip(&judged, Comparison{}, result.Skip{Cause: result.NothingInstalled, Reason: reason})
+		p.judgeSkip(&judged, t.Release, Comparison{}, result.Skip{Cause: result.NothingInstalled, Reason: reason})
 	}
 	return judged
 }
@@ -129,7 +129,7 @@ func (p Policy) addRest(judged *result.Target, t Target, c Comparison) {
 		judged.Findings = append(judged.Findings, f)
 	}
 	for _, skip := range c.Head.Skips {
-		p.judgeSkip(judged, c, skip)
+		p.judgeSkip(judged, t.Release, c, skip)
 	}
 	for _, trial := range c.Head.Trials {
 		trial.Reconciler = c.Reconciler

@@ -7,6 +7,7 @@ import (
 
 	"github.com/driftgate/driftgate/checks"
 	"github.com/driftgate/driftgate/internal/result"
+	"github.com/driftgate/driftgate/internal/unit"
 )
 
 // consequence is what a skip does to a run.
@@ -63,11 +64,12 @@ func (p Policy) consequenceOf(skip result.Skip, c Comparison) consequence {
 	return usual
 }
 
-func (p Policy) judgeSkip(t *result.Target, c Comparison, skip result.Skip) {
+func (p Policy) judgeSkip(t *result.Target, release unit.Release, c Comparison, skip result.Skip) {
 	switch outcome := p.consequenceOf(skip, c); outcome {
 	case unsaid:
 	case broken, unchecked:
-		skip.Object = cmp.Or(skip.Object, wholeOf(*t))
+		kind, name := release.Subject()
+		skip.Object = cmp.Or(skip.Object, kind+"/"+name)
 		f := uncheckedChange(skip, outcome)
 		f.Reconciler, f.Variant = c.Reconciler, c.flags()
 		t.Findings = append(t.Findings, f)
@@ -77,14 +79,6 @@ func (p Policy) judgeSkip(t *result.Target, c Comparison, skip result.Skip) {
 			Reason: skip.Reason, Cause: skip.Cause, Blocking: outcome != listed,
 		})
 	}
-}
-
-// wholeOf is the object that stands for a whole target.
-func wholeOf(t result.Target) string {
-	if t.Chart == "" {
-		return t.Name
-	}
-	return "Chart/" + t.Chart
 }
 
 func (p Policy) judgeSkippedUnit(r *result.Result, skipped SkippedUnit) {

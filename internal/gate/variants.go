@@ -89,12 +89,12 @@ func untestedVariants(judged result.Target, t Target) []*Variant {
 func (p Policy) judgeUnseenLines(judged *result.Target, t Target) {
 	for _, variant := range untestedVariants(*judged, t) {
 		for _, skip := range skipLines(variant.Lines, "the chart does not install with the values that reach") {
-			p.judgeSkip(judged, Comparison{Variant: variant}, skip)
+			p.judgeSkip(judged, t.Release, Comparison{Variant: variant}, skip)
 		}
 	}
 	if t.Coverage != nil {
 		for _, skip := range skipLines(t.Coverage.Unreached, "no target or variant reaches") {
-			p.judgeSkip(judged, Comparison{}, skip)
+			p.judgeSkip(judged, t.Release, Comparison{}, skip)
 		}
 	}
 }

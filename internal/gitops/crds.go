@@ -149,16 +149,15 @@ func (r *release) searchCharts(ctx context.Context, charts unit.Charts, siblings
 		likelihood[sibling] = r.likelihoodOf(sibling, missing)
 	}
 	slices.SortStableFunc(siblings, func(a, b *release) int { return cmp.Compare(likelihood[b], likelihood[a]) })
+	var lost []string
+	var cause error
 	for _, sibling := range siblings {
-		if len(missing) == 0 {
-			return crds, nil // What could not be had has cost nothing.
-		}
-		if len(siblings) > fewCharts && r.likelihoodOf(sibling, missing) == 0 {
+		if len(missing) == 0 || len(siblings) > fewCharts && r.likelihoodOf(sibling, missing) == 0 {
 			continue
 		}
 		found, err := sibling.inventory(ctx, charts)
 		if err != nil && likelihood[sibling] > 0 {
-			notes = append(notes, fmt.Sprintf("No CRDs could be taken from %s: %v.", sibling.object, err))
+			lost, cause = append(lost, sibling.String()), cmp.Or(cause, err)
 		}
 		missing = slices.DeleteFunc(missing, func(kind schema.GroupKind) bool {
 			crd, isThere := found.crds[kind]
@@ -168,22 +167,32 @@ func (r *release) searchCharts(ctx context.Context, charts unit.Charts, siblings
 			return isThere
 		})
 	}
-	if len(missing) == 0 {
+	if len(missing) == 0 || len(lost) == 0 {
 		return crds, nil
 	}
-	return crds, notes
+	note := fmt.Sprintf("No CRDs could be taken from %s (%v)", lost[0], cause)
+	if len(lost) > 1 {
+		note += ", nor from " + strings.Join(lost[1:], ", ")
+	}
+	return crds, []string{note + "."}
 }
 
 // chartWords are what the usual chart of an API group is called, where the group does not say.
-var chartWords = map[string]string{"monitoring.coreos.com": "prometheus", "gateway.networking.k8s.io": "gateway", "postgresql.cnpg.io": "cloudnative-pg"}
+var chartWords = map[string][]string{
+	"monitoring.coreos.com":     {"kube-prometheus", "prometheus-operator"},
+	"gateway.networking.k8s.io": {"gateway"},
+	"postgresql.cnpg.io":        {"cnpg", "cloudnative-pg"},
+}
 
 // likelihoodOf is 0 if nothing suggests that a sibling defines one of the kinds.
 func (r *release) likelihoodOf(sibling *release, kinds []schema.GroupKind) int {
 	likelihood := 0
 	names := sibling.name + " " + sibling.Remote.Name + " " + sibling.LocalChart
 	isNamed := slices.ContainsFunc(kinds, func(kind schema.GroupKind) bool {
-		words := strings.Split(kind.Group, ".")
-		words[len(words)-1] = chartWords[kind.Group]
+		words, isKnown := chartWords[kind.Group]
+		if !isKnown {
+			words = strings.Split(kind.Group, ".")
+		}
 		return slices.ContainsFunc(words, func(word string) bool { return len(word) > 3 && strings.Contains(names, word) })
 	})
 	if isNamed {

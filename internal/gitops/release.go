@@ -101,7 +101,7 @@ func (r *release) target(ctx context.Context, charts unit.Charts) (unit.Target, 
 	if err != nil {
 		return unit.Target{}, err
 	}
-	loaded.Neighbours = r.site.neighbours(r.self, r.part)
+	loaded.Neighbours, loaded.SharedNamespaces = r.site.neighbours(r.self, r.part), r.site.chartNamespaces(r)
 	t := unit.Target{
 		Path: r.cluster.shown(r.file), Kind: r.kind.Kind, Line: r.manifest.Line(), Release: loaded, Reconcilers: []string{r.Reconciler},
 		Deployed: true, ThirdParty: r.LocalChart == "" && !r.isPlain(), Bump: r.Bump, Notes: slices.Clone(r.notes), Prerequisites: slices.Clone(r.Namespaces),

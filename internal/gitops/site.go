@@ -153,3 +153,14 @@ func (s *site) neighbours(self *applier, part string) []unit.Neighbour {
 	}
 	return neighbours
 }
+
+// chartNamespaces are those in which the other units install a chart.
+func (s *site) chartNamespaces(own *release) []string {
+	var namespaces []string
+	for _, other := range s.releases {
+		if other != own && !other.isPlain() && !slices.Contains(namespaces, other.Release.Namespace) {
+			namespaces = append(namespaces, other.Release.Namespace)
+		}
+	}
+	return namespaces
+}

@@ -24,6 +24,8 @@ type Install struct {
 	APIVersions []string
 	// Neighbours are the plain manifests of the cluster's other units.
 	Neighbours []object.Ref
+	// SharedNamespaces are those in which other units install a chart.
+	SharedNamespaces []string
 	// Earlier is what the base makes, hooks and crds/ included. It is nil without a base that renders.
 	Earlier object.Set
 	// Around are the objects from outside the release that its references could lead to.

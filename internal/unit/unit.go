@@ -108,6 +108,8 @@ type Release struct {
 	SameArtifact bool
 	// Neighbours are the plain manifests of the cluster's other units.
 	Neighbours []Neighbour `json:",omitempty"`
+	// SharedNamespaces are those in which other units install a chart, whose objects are not known.
+	SharedNamespaces []string `json:",omitempty"`
 	// Kustomization is nil unless a Flux Kustomization applies the release.
 	Kustomization *KustomizationSettings `json:",omitempty"`
 }
