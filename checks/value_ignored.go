@@ -31,7 +31,7 @@ func findIgnoredValues(run *record.Run) []finding {
 		if slices.ContainsFunc(findings, func(f finding) bool { return f.fields.Touch(fields[0]) }) {
 			continue
 		}
-		f := finding{ref: run.Ref(), fields: fields, inValues: true, message: fmt.Sprintf("The value %s had an effect in %s, and has none now.", fields[0].Path, run.Upgrade.From.Version)}
+		f := finding{ref: run.Ref(), fields: fields, inValues: true, message: fmt.Sprintf("The value `%s` had an effect in %s, and has none now.", fields[0].Path, run.Upgrade.From.Version)}
 		successor := likelySuccessor(values, path)
 		if successor != nil {
 			f.message += " Its likely successor is " + successor.String() + "."

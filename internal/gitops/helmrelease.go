@@ -17,7 +17,7 @@ import (
 )
 
 const driftOffNote = "Drift detection is off, as it is by default, so Flux leaves a manual edit until the next upgrade. " +
-	"With spec.driftDetection.mode: enabled it would put back the chart's own fields at every interval; with warn it would report them."
+	"With `spec.driftDetection.mode: enabled` it would put back the chart's own fields at every interval; with `warn` it would report them."
 
 func (c *cluster) helmRelease(o object) release {
 	r := release{object: o, names: c.names(o, o.name)}

@@ -50,6 +50,7 @@ func (c comment) sections() []section {
 		c.worseDrift(),
 		{ofRestarts, "What the upgrade does", false, c.effectBlocks()},
 		c.wayOut(),
+		{ofDiffs, "", false, distinct([]string{c.divider()})},
 		{ofDiffs, "Object diffs", true, c.sharedDiffs()},
 	}
 	folded := c.summary
@@ -111,6 +112,14 @@ func (c comment) worseDrift() section {
 func (c comment) effectBlocks() []string {
 	title, lines := c.effects()
 	return distinct([]string{join("\n\n", sentence(title), c.bulletsUpTo(lines, len(lines)))})
+}
+
+// divider keeps what is folded below from reading as part of the way out.
+func (c comment) divider() string {
+	if len(c.waivers()) == 0 {
+		return ""
+	}
+	return "---"
 }
 
 // footer says what was tested, and where the rest is.

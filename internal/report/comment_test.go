@@ -50,8 +50,8 @@ func TestWhatTargetsShareIsSaidOnce(t *testing.T) {
 	r := decided(targets...)
 	wantTimes(t, inSight(t, r), map[string]int{
 		"common 1.0.0 -> 1.1.0 in 20 targets: 20 objects changed, 20 objects removed": 1,
-		"Deletes": 1, "ServiceAccount/app07 and 12 more": 1, "containers[*].image": 1, "Nothing new in 10 of them": 1,
-		"Restarts Deployment/app07 in HelmRelease/app07 because of spec.template.spec.volumes": 1,
+		"Deletes 20 objects": 1, "Restarts 19 workloads": 1, "containers[*].image": 1, "Nothing new in 10 of them": 1,
+		"Restarts Deployment/app07 in HelmRelease/app07, because of spec.template.spec.volumes": 1,
 	})
 	comment := Comment(r, MarkdownOptions{})
 	wantTimes(t, comment, map[string]int{"+team: shop": 1, "app25": 0})

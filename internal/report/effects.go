@@ -8,8 +8,11 @@ import (
 	"github.com/driftgate/driftgate/internal/result"
 )
 
-// linesOfAKind bounds the lines that a comment gives to restarts, to deletions and so on.
-const linesOfAKind = 5
+const (
+	// linesOfAKind bounds the lines that a comment gives to restarts, to deletions and so on.
+	linesOfAKind   = 5
+	workloadsShown = 4
+)
 
 // effect is one thing that the upgrade does in one target.
 type effect struct {
@@ -86,8 +89,13 @@ func targetsOf(effects []effect) []string {
 	return distinct(collect(effects, func(e effect) string { return e.target }))
 }
 
-func (e effectList) names(effects []effect) string {
-	return join(" ", e.list(collect(effects, func(e effect) string { return e.what }), itemsShown), e.in(effects))
+// names counts the objects first where it cannot name them all.
+func (e effectList) names(effects []effect, noun string, shown int) string {
+	objects := distinct(collect(effects, func(e effect) string { return e.what }))
+	if len(objects) <= shown {
+		return join(" ", e.list(objects, shown), e.in(effects))
+	}
+	return join(" ", count(len(objects), noun), e.in(effects)) + ", such as " + e.list(objects[:shown], shown)
 }
 
 func (e effectList) sentences(of func(result.Target) []string) []string {
@@ -108,7 +116,7 @@ func (e effectList) deletionLines() []string {
 	if len(alike) > linesOfAKind {
 		alike = [][]effect{flatten(alike)}
 	}
-	return collect(alike, func(same []effect) string { return "Deletes " + e.names(same) })
+	return collect(alike, func(same []effect) string { return "Deletes " + e.names(same, "object", 2*itemsShown) })
 }
 
 // itemName is a container's name, or another list item's, in a field's path.
@@ -133,10 +141,10 @@ func (e effectList) restartLines() []string {
 		if slices.ContainsFunc(same, func(r effect) bool { return !slices.Equal(r.fields, fields) }) {
 			fields = inAnyItem(fields)
 		}
-		return join(" because of ", join(" ", "Restarts", e.names(same), same[0].under), e.fields(fields))
+		return join(", because of ", join(" ", "Restarts", e.names(same, "workload", workloadsShown), same[0].under), e.fields(fields))
 	})
 	if rest := flatten(causes[len(kept):]); len(rest) > 0 {
-		lines = append(lines, "Restarts "+e.names(rest)+" for other reasons")
+		lines = append(lines, "Restarts "+e.names(rest, "workload", workloadsShown)+", for other reasons")
 	}
 	return lines
 }
