@@ -5,6 +5,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/driftgate/driftgate/internal/gitops"
 	"github.com/driftgate/driftgate/internal/source/confine"
@@ -26,15 +27,22 @@ type repoChange struct {
 func (f *finder) scanChange(ctx context.Context, s *scope) (*repoChange, error) {
 	c := &repoChange{scope: s, before: &gitops.Repo{}, valuesFiles: map[string]bool{}}
 	c.rel, _ = relative(s.root, s.path)
+	tree := s.base.tree
+	scanBase := sync.OnceValues(func() (*gitops.Repo, error) { return tree.scan(ctx, s, f.scanOptions(tree.head, tree)) })
+	needsBase := tree != nil && slices.ContainsFunc(tree.Changes(), s.mayHaveHeldEntry)
+	var ahead sync.WaitGroup
+	defer ahead.Wait()
+	if needsBase {
+		ahead.Go(func() { _, _ = scanBase() }) // The call below gets its result.
+	}
 	var err error
 	c.after, err = gitops.Scan(ctx, s.root, []string{c.rel}, f.scanOptions(s.root, nil))
 	if err != nil {
 		return nil, err
 	}
 	c.now = c.after.Manifests()
-	tree := s.base.tree
-	if tree != nil && (len(c.now)+len(c.after.Faults) > 0 || slices.ContainsFunc(tree.Changes(), s.mayHaveHeldEntry)) {
-		c.before, err = tree.scan(ctx, s, f.scanOptions(tree.head, tree))
+	if needsBase || tree != nil && len(c.now)+len(c.after.Faults) > 0 {
+		c.before, err = scanBase()
 		if err != nil {
 			return nil, unreadableBase(err)
 		}

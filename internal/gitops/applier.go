@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
 // applier is an object that deploys others, or a chart that is a root.
@@ -30,11 +31,14 @@ func (c *cluster) takeUp(o object) *applier {
 
 // instance tells one appearance of an object from another: two units may apply the same file.
 type instance struct {
-	appliedBy *applier
-	file, key string
+	appliedBy             *applier
+	kind                  schema.GroupKind
+	file, namespace, name string
 }
 
-func (o object) instance() instance { return instance{o.appliedBy, o.file, o.key()} }
+func (o object) instance() instance {
+	return instance{o.appliedBy, o.kind, o.file, o.namespace, o.name}
+}
 
 func (a *applier) id() string { return a.cluster.id(a.object) }
 

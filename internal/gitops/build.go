@@ -37,6 +37,8 @@ type build struct {
 	overlay map[string][]byte
 	// read lists the checkout's files that went into the build.
 	read []string
+	// above gives a file the kustomizations among those that lead to it, and naming a Kind/name the files that have it.
+	above, naming map[string][]string
 	// leftOut says what could not be followed, and broken which files had documents that do not parse.
 	leftOut []string
 	broken  []string
@@ -173,12 +175,20 @@ func (b *build) objects(dir string, resources resmap.ResMap) ([]object, error) {
 
 // filesAbout lists the build's kustomizations above the object, and the files that patch it by name.
 func (b *build) filesAbout(o object) []string {
-	return slices.DeleteFunc(slices.Clone(b.read), func(file string) bool {
-		if isKustomizationFile(file) {
-			return !slices.Contains(b.index.reach(file), o.file)
+	if b.above == nil {
+		b.above, b.naming = map[string][]string{}, map[string][]string{}
+		for _, file := range slices.Compact(slices.Sorted(slices.Values(b.read))) {
+			if isKustomizationFile(file) {
+				for _, reached := range b.index.reach(file) {
+					b.above[reached] = append(b.above[reached], file)
+				}
+			}
+			for _, written := range b.index.parsed[file].objects {
+				b.naming[written.String()] = append(b.naming[written.String()], file)
+			}
 		}
-		return !slices.ContainsFunc(b.index.parsed[file].objects, func(p object) bool { return p.kind == o.kind && p.name == o.name })
-	})
+	}
+	return slices.Concat(b.above[o.file], b.naming[o.String()])
 }
 
 func unmount(mounted string) (string, error) {

@@ -262,7 +262,12 @@ func (c *cluster) all(kind schema.GroupKind) []object {
 // find resolves a reference. Among namesakes it takes the one that is applied or written with the referrer.
 func (c *cluster) find(referrer object, kind schema.GroupKind, namespace, name string) (object, bool) {
 	namespace = cmp.Or(namespace, referrer.effectiveNamespace())
-	matches := slices.DeleteFunc(c.all(kind), func(o object) bool { return o.name != name || o.effectiveNamespace() != namespace })
+	var matches []object
+	for _, o := range c.objects {
+		if o.name == name && o.kind == kind && o.effectiveNamespace() == namespace {
+			matches = append(matches, o)
+		}
+	}
 	if len(matches) == 0 {
 		return object{}, false
 	}

@@ -45,8 +45,8 @@ func (c *cluster) followAll() {
 func (c *cluster) waiting(kinds ...schema.GroupKind) []object {
 	var objects []object
 	for _, kind := range kinds {
-		for _, o := range c.all(kind) {
-			if c.takenUp[o.instance()] == nil {
+		for _, o := range c.objects {
+			if o.kind == kind && c.takenUp[o.instance()] == nil {
 				objects = append(objects, o)
 			}
 		}

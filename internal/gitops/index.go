@@ -37,6 +37,8 @@ type index struct {
 	files []string
 	// parsed holds those that mention Flux or Argo CD, and others once they are asked for.
 	parsed map[string]manifests
+	// written are the objects of those; nil until they are asked for, which is after every file has been added.
+	written []object
 	// uses maps a kustomization file to the manifests and kustomization files that it names.
 	uses map[string][]string
 	// partial holds the files that some kustomization names, and components: none is applied alone.
@@ -175,9 +177,11 @@ func (x *index) reach(file string) []string {
 
 // objects lists every object in the files that mention Flux or Argo CD.
 func (x *index) objects() []object {
-	var all []object
-	for _, file := range x.files {
-		all = append(all, x.parsed[file].objects...)
+	if x.written == nil {
+		x.written = []object{}
+		for _, file := range x.files {
+			x.written = append(x.written, x.parsed[file].objects...)
+		}
 	}
-	return all
+	return x.written
 }

@@ -30,7 +30,7 @@ func (namedCharts) Repackage(_ context.Context, chart unit.Chart, defaults json.
 }
 
 // unpack writes files that each follow a line "-- name".
-func unpack(t *testing.T, archive string) string {
+func unpack(t testing.TB, archive string) string {
 	files, dir := fstest.MapFS{}, t.TempDir()
 	for _, file := range strings.Split("\n"+archive, "\n-- ")[1:] {
 		name, text, _ := strings.Cut(file, "\n")
@@ -42,7 +42,7 @@ func unpack(t *testing.T, archive string) string {
 	return dir
 }
 
-func scan(t *testing.T, root string, paths ...string) *Repo {
+func scan(t testing.TB, root string, paths ...string) *Repo {
 	repo, err := Scan(t.Context(), root, paths, Options{Charts: namedCharts{}})
 	if err != nil {
 		t.Fatal(err)

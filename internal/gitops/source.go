@@ -52,9 +52,12 @@ func (c *cluster) findSource(from *origin, referrer object, kind, namespace, nam
 		from.refer(Source, kind, namespace, name, true)
 		return o, nil
 	}
-	matches := slices.DeleteFunc(c.index.objects(), func(o object) bool {
-		return o.kind != groupKind || o.name != name || o.namespace != "" && referrer.namespace != "" && o.namespace != namespace
-	})
+	var matches []object
+	for _, o := range c.index.objects() {
+		if o.name == name && o.kind == groupKind && (o.namespace == "" || referrer.namespace == "" || o.namespace == namespace) {
+			matches = append(matches, o)
+		}
+	}
 	const absent = "its source, %s %s/%s, is not among the manifests applied with it"
 	// The source that flux bootstrap makes need not be in the repository.
 	isImplied := name == bootstrapName && kind != helmRepository && (namespace == bootstrapName || referrer.namespace == "" && namespace == metav1.NamespaceDefault)
