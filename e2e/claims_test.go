@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"slices"
 	"strings"
 	"testing"
 )
@@ -29,7 +30,8 @@ func TestAClaimMayOnlyGrow(t *testing.T) {
 				wantEqual(t, "findings", strings.Count(strings.Join(findings(target), ","), "error upgrade-fails"), len(target.Reconcilers))
 				return
 			}
-			wantFindings(t, target)
+			// The way back would shrink it.
+			wantFindings(t, target, slices.Repeat([]string{"new warning rollback-fails PersistentVolumeClaim/chart-data"}, len(target.Reconcilers))...)
 			wantText(t, strings.Join(target.Notes, " "), "grows from 1Gi to 2Gi", "allowVolumeExpansion")
 			wantText(t, target.Changes[0].Objects[0].Diff, "+ storage: 2Gi")
 		})

@@ -30,7 +30,7 @@ func TestHelm3ReadsOnlyTheFirstDocumentOfValues(t *testing.T) {
 func TestAnApplicationWithoutANamespace(t *testing.T) {
 	t.Parallel()
 	w := newWorkspace(t).chart("web", settingsMap).
-		write("app.yaml", "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: web}\nspec: {source: {repoURL: r, path: web}}\n")
+		write("app.yaml", "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: web}\nspec: {project: default, destination: {name: in-cluster}, source: {repoURL: r, path: web}}\n")
 	wantFindings(t, check(t, w.dir, failed, "--checks install"), "new error install-fails ConfigMap/settings")
 	w.replace("web/templates/all.yaml", "name: settings", "name: settings, namespace: {{ .Release.Namespace }}")
 	wantFindings(t, check(t, w.dir, passed, "--checks install"))
