@@ -15,8 +15,10 @@ type Reading struct {
 	Findings      []result.Raised
 	Skips         []result.Skip
 	Trials        []result.Trial
-	Change        *result.Change
-	Notes         []string
+	// Unchanged counts the objects that had no trials, because the base has them just so.
+	Unchanged int
+	Change    *result.Change
+	Notes     []string
 	// Waivers are those that the release's objects carry as annotations.
 	Waivers []result.ObjectWaiver
 }
@@ -25,6 +27,9 @@ type Reading struct {
 // that another check reports, that finding comes along, whichever checks were asked for.
 func Read(run *record.Run, asked []string, p Presenter) Reading {
 	reading := Reading{Installed: run.Installed(), Notes: notes(run), Trials: trials(run, p), Change: describeChange(run, p)}
+	if run.Drift != nil {
+		reading.Unchanged = run.Drift.Unchanged
+	}
 	for _, check := range All {
 		if !slices.Contains(asked, check.Name) || check.Run == nil {
 			continue

@@ -38,7 +38,7 @@ For each chart and reconciler, in a cluster of its own, check:
 	}
 	f.register(cmd)
 	cmd.Flags().StringVar(&f.find.Base, "base", "", "what this change replaces: a chart's `PATH`, or a git ref")
-	cmd.Flags().BoolVar(&f.find.All, "all", false, "with --base, check the charts that did not change too")
+	cmd.Flags().BoolVar(&f.find.All, "all", false, "with --base, check the targets and objects that did not change too")
 	return cmd
 }
 
@@ -102,6 +102,7 @@ func (a *app) check(ctx context.Context, f *checkFlags, paths []string) error {
 			found.Notes = append(found.Notes, fmt.Sprintf("Shard %d of %d has no targets.", shard.Index, shard.Count))
 		}
 	}
+	options.All = found.All
 	options.Partial = slices.ContainsFunc(paths, func(path string) bool { return path != "." }) ||
 		len(f.targets) > 0 || shard != nil || options.HasBase && !f.find.All
 	if len(f.targets) == 0 {

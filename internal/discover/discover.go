@@ -51,6 +51,8 @@ type Found struct {
 	Notes   []string
 	Skipped []Skipped
 	Faults  []Fault
+	// All says that what did not change is checked too: the user asked for that, or the config changed.
+	All bool
 	// Commit is the checkout's HEAD; empty outside git.
 	Commit string
 	// BaseCommit is the commit that the base stood for; empty unless it is a git ref.
@@ -141,6 +143,7 @@ func Find(ctx context.Context, options Options) (Found, error) {
 	if err := f.choose(candidates); err != nil {
 		return Found{}, err
 	}
+	f.found.All = f.All
 	return f.found, nil
 }
 

@@ -25,14 +25,19 @@ func (s *Series) Drift(ctx context.Context) (*record.Drift, error) {
 	if err != nil {
 		return nil, err
 	}
-	trials, err := s.planTrials(ctx)
+	unchanged, err := s.unchangedObjects(ctx)
+	if err != nil {
+		return nil, err
+	}
+	subjects := slices.DeleteFunc(slices.Clone(s.subjects), func(subject *trial.Subject) bool { return unchanged[subject.Ref()] })
+	trials, err := s.planTrials(ctx, subjects)
 	if err != nil {
 		return nil, err
 	}
 	if err := trial.Run(ctx, trials, s.OnlyTrials == nil); err != nil {
 		return nil, err
 	}
-	drift := &record.Drift{Scalings: scalings, Finalizers: finalizers}
+	drift := &record.Drift{Scalings: scalings, Finalizers: finalizers, Unchanged: len(s.subjects) - len(subjects)}
 	for _, t := range trials {
 		drift.Trials = append(drift.Trials, s.recordOf(t))
 	}
@@ -54,14 +59,14 @@ func hasEdit(edits []edit.Edit, id string) bool {
 	return slices.ContainsFunc(edits, func(e edit.Edit) bool { return e.ID == id })
 }
 
-func (s *Series) planTrials(ctx context.Context) ([]*trial.Trial, error) {
+func (s *Series) planTrials(ctx context.Context, subjects []*trial.Subject) ([]*trial.Trial, error) {
 	fromCRDFolder := map[object.Ref]bool{}
 	for _, manifest := range s.fresh.Manifests {
 		fromCRDFolder[manifest.Ref()] = manifest.FromCRDFolder()
 	}
 	var trials []*trial.Trial
 	schemas := schemaCache{}
-	for _, subject := range s.subjects {
+	for _, subject := range subjects {
 		edits := s.givenEdits(subject.Ref())
 		if len(s.Edits) == 0 && !fromCRDFolder[subject.Ref()] {
 			usual, err := s.catalogueFor(ctx, subject, schemas)

@@ -42,11 +42,20 @@ func (s summary) trials() []result.Trial {
 	return slices.Concat(collect(s.Targets, func(t result.Target) []result.Trial { return t.Trials })...)
 }
 
-// driftTable has no summary when there were no trials.
+// untried is empty unless some objects were spared their trials.
+func (s summary) untried() string {
+	unchanged := 0
+	for _, t := range s.Targets {
+		unchanged += t.Unchanged
+	}
+	return around("", countIfAny(unchanged, "unchanged object"), " not tried without --all")
+}
+
+// driftTable has no summary when there were no trials, and none were left out.
 func (s summary) driftTable() driftTable {
 	trials := s.trials()
 	if len(trials) == 0 {
-		return driftTable{}
+		return driftTable{summary: s.untried()}
 	}
 	table := driftTable{reconcilers: s.triedReconcilers(trials)}
 	rows := collect(groupBy(trials, func(t result.Trial) string { return t.Edit }), table.row)
@@ -59,6 +68,7 @@ func (s summary) driftTable() driftTable {
 	if n := len(where(trials, func(t result.Trial) bool { return t.Approximate })); n > 0 {
 		table.summary += fmt.Sprintf("; %s approximate, since a CRD is missing", count(n, "verdict"))
 	}
+	table.summary = join("; ", table.summary, s.untried())
 	if s.brevity == brief {
 		rows = where(rows, func(row driftRow) bool { return !row.converged() })
 	}

@@ -207,7 +207,7 @@ func (m markdownReport) drift() section {
 		blocks = append(blocks, join("\n\n", "**"+sentence(m.causeTitle(c))+".**", markdownParagraphs(m.causeParagraphs(c))))
 	}
 	blocks = append(blocks, m.fixBlocks(m.fixes(slices.Concat(causes...)))...)
-	if len(blocks) == 0 && drift.summary != "" {
+	if len(blocks) == 0 && len(drift.reconcilers) > 0 {
 		blocks = []string{"Each edit was undone."}
 	}
 	title := m.driftTitle(drift)

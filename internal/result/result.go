@@ -69,7 +69,7 @@ type Rule struct {
 // Target is one chart with one set of values, or one set of plain manifests.
 type Target struct {
 	Name string `json:"name"`
-	// Kind is what deploys a target that has no chart, and so no version: Kustomization or Application.
+	// Kind is that of the HelmRelease, Kustomization or Application that deploys it, if one does. Plain manifests have no chart and no version.
 	Kind        string `json:"kind,omitempty"`
 	Path        string `json:"path,omitempty"`
 	Chart       string `json:"chart,omitempty"`
@@ -80,9 +80,11 @@ type Target struct {
 	// Survey is set when nobody named a reconciler, so all four were tried.
 	Survey bool `json:"survey,omitempty"`
 	// Checks are those that ran under at least one reconciler.
-	Checks     []string     `json:"checks,omitempty"`
-	Findings   []Finding    `json:"findings"`
-	Trials     []Trial      `json:"trials"`
+	Checks   []string  `json:"checks,omitempty"`
+	Findings []Finding `json:"findings"`
+	Trials   []Trial   `json:"trials"`
+	// Unchanged counts the objects that had no trials, because the base has them just so.
+	Unchanged  int          `json:"unchanged,omitempty"`
 	Changes    []Change     `json:"changes,omitempty"`
 	NotChecked []NotChecked `json:"notChecked,omitempty"`
 	// Notes gate nothing: what was simulated, values that could not be known, unused waivers.

@@ -32,6 +32,8 @@ type Options struct {
 	Edits        []edit.Edit
 	// HasBase says that a base was asked for, even if a target turns out to have none.
 	HasBase bool
+	// All says that what did not change is checked too.
+	All bool
 	// Partial says that these are only some of the repository's targets, so a waiver may be for another.
 	Partial bool
 	// Skipped are the units that discovery found, and could not make plans of.
@@ -178,6 +180,7 @@ func (o Options) planJobs(e *entry) error {
 	for _, s := range e.specs {
 		j := &job{Job: worker.Job{
 			Target: t, Spec: s, InstalledBy: o.InstalledBy, Checks: o.policy().ChecksFor(t), Edits: o.Edits, ExtraEdits: o.Config.Edits,
+			AllTrials: o.All || o.Config.StrictDrift || len(o.Edits) > 0,
 		}}
 		if s.Text == t.Release.Reconciler {
 			j.BaseSpec = baseSpec

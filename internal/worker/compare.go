@@ -14,6 +14,7 @@ import (
 	"github.com/driftgate/driftgate/internal/record"
 	"github.com/driftgate/driftgate/internal/result"
 	"github.com/driftgate/driftgate/internal/source/render"
+	"github.com/driftgate/driftgate/internal/unit"
 )
 
 // pair is a head and its base, which may be nil, with the checks to run on them.
@@ -35,6 +36,7 @@ func (e *examination) compare(ctx context.Context, p pair) (gate.Comparison, err
 		return comparison, err
 	}
 	head := &experiment.Series{Revision: experiment.Revision{Release: p.head, Under: e.Spec}, Handover: e.InstalledBy != nil, Removal: e.Target.Removal}
+	head.SkipUnchanged = !e.AllTrials && slices.EqualFunc(e.Target.Prerequisites, e.Target.BasePrerequisites, unit.Prerequisite.Equal)
 	if p.base != nil {
 		head.Base = &experiment.Revision{Release: p.base, Under: *cmp.Or(e.BaseSpec, &e.Spec), IsBase: true}
 	}

@@ -24,6 +24,8 @@ type Job struct {
 	Checks []string
 	// Edits replace the catalogue, and ExtraEdits join it.
 	Edits, ExtraEdits []edit.Edit
+	// AllTrials has even the objects that did not change tried.
+	AllTrials bool
 
 	// PlanFor, if set, makes it the job to find the variants for these targets of one chart.
 	PlanFor []unit.Target
