@@ -156,7 +156,7 @@ func (r *release) searchCharts(ctx context.Context, charts unit.Charts, siblings
 			continue
 		}
 		found, err := sibling.inventory(ctx, charts)
-		if err != nil && likelihood[sibling] > 0 {
+		if err != nil && (likelihood[sibling] > 1 || len(siblings) <= fewCharts) {
 			lost, cause = append(lost, sibling.String()), cmp.Or(cause, err)
 		}
 		missing = slices.DeleteFunc(missing, func(kind schema.GroupKind) bool {
