@@ -55,7 +55,7 @@ func skipTrials(run *record.Run) []result.Skip {
 			skips = append(skips, skipped(t.Ref, result.NotApplicable, "the edit "+t.Edit.ID+" could not be made: "+t.Refused))
 		}
 	}
-	if run.Drift.Unchanged == 0 && !slices.ContainsFunc(run.Drift.Trials, func(t record.Trial) bool { return t.Refused == "" }) {
+	if run.Drift.Spared.Unchanged == 0 && !slices.ContainsFunc(run.Drift.Trials, func(t record.Trial) bool { return t.Refused == "" }) {
 		skips = append(skips, result.Skip{Cause: result.NoEditApplies, Reason: "no edit could be made to any object"})
 	}
 	return skips

@@ -15,10 +15,9 @@ type Reading struct {
 	Findings      []result.Raised
 	Skips         []result.Skip
 	Trials        []result.Trial
-	// Unchanged counts the objects that had no trials, because the base has them just so.
-	Unchanged int
-	Change    *result.Change
-	Notes     []string
+	Spared        result.Spared
+	Change        *result.Change
+	Notes         []string
 	// Waivers are those that the release's objects carry as annotations.
 	Waivers []result.ObjectWaiver
 }
@@ -28,7 +27,7 @@ type Reading struct {
 func Read(run *record.Run, asked []string, p Presenter) Reading {
 	reading := Reading{Installed: run.Installed(), Notes: notes(run), Trials: trials(run, p), Change: describeChange(run, p)}
 	if run.Drift != nil {
-		reading.Unchanged = run.Drift.Unchanged
+		reading.Spared = run.Drift.Spared
 	}
 	for _, check := range All {
 		if !slices.Contains(asked, check.Name) || check.Run == nil {

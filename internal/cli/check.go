@@ -38,7 +38,7 @@ For each chart and reconciler, in a cluster of its own, check:
 	}
 	f.register(cmd)
 	cmd.Flags().StringVar(&f.find.Base, "base", "", "what this change replaces: a chart's `PATH`, or a git ref")
-	cmd.Flags().BoolVar(&f.find.All, "all", false, "with --base, check the targets and objects that did not change too")
+	cmd.Flags().BoolVar(&f.find.All, "all", false, "try every object, and with --base check the targets that did not change too")
 	return cmd
 }
 

@@ -41,7 +41,7 @@ func (f *finder) replayArgs(c candidate) []string {
 	add("-n", strings.Clone, f.Namespace)
 	add("--release-name", strings.Clone, f.ReleaseName)
 	add("--crds", strings.Clone, f.CRDs...)
-	if !c.changed || f.All && f.Base != "" {
+	if !c.changed || f.All {
 		args = append(args, "--all")
 	}
 	return args

@@ -25,11 +25,10 @@ func (s *Series) Drift(ctx context.Context) (*record.Drift, error) {
 	if err != nil {
 		return nil, err
 	}
-	unchanged, err := s.unchangedObjects(ctx)
+	subjects, spared, err := s.worthTrying(ctx)
 	if err != nil {
 		return nil, err
 	}
-	subjects := slices.DeleteFunc(slices.Clone(s.subjects), func(subject *trial.Subject) bool { return unchanged[subject.Ref()] })
 	trials, err := s.planTrials(ctx, subjects)
 	if err != nil {
 		return nil, err
@@ -37,7 +36,7 @@ func (s *Series) Drift(ctx context.Context) (*record.Drift, error) {
 	if err := trial.Run(ctx, trials, s.OnlyTrials == nil); err != nil {
 		return nil, err
 	}
-	drift := &record.Drift{Scalings: scalings, Finalizers: finalizers, Unchanged: len(s.subjects) - len(subjects)}
+	drift := &record.Drift{Scalings: scalings, Finalizers: finalizers, Spared: spared}
 	for _, t := range trials {
 		drift.Trials = append(drift.Trials, s.recordOf(t))
 	}

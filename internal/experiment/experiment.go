@@ -96,8 +96,8 @@ type Series struct {
 	Deployed bool
 	// Edits replace the catalogue, and ExtraEdits join it.
 	Edits, ExtraEdits []edit.Edit
-	// SkipUnchanged leaves out the trials of objects that the base has just so.
-	SkipUnchanged bool
+	// SpareTrials leaves out those whose verdicts are known already. SamePrerequisites says that the base had the revision's.
+	SpareTrials, SamePrerequisites bool
 	// OnlyTrials, if set, selects the trials of a base, in which no remedy is tried either.
 	OnlyTrials func(ref object.Ref, edit string) bool
 

@@ -98,6 +98,12 @@ func (p Policy) NeedsCluster() bool {
 	})
 }
 
+// DriftGates reports whether any trial can fail the run, so that one cannot stand for another.
+func (p Policy) DriftGates() bool {
+	return p.StrictDrift || p.FailOn == result.FailOnWarning ||
+		p.Severities[result.DriftStuck] == result.Error || p.Severities[result.DriftSurvives] == result.Error
+}
+
 // demands reports whether the run is incomplete without a check, even where it does not apply.
 func (p Policy) demands(check string) bool {
 	return slices.Contains(p.Checks, check) && (p.ChecksByFlag || len(p.Checks) == 1)

@@ -51,7 +51,7 @@ func (p Policy) unusedWaivers(r result.Result) []string {
 
 func lookedFor(t result.Target, rule string) bool {
 	_, check, known := checks.Lookup(rule)
-	return !known || slices.Contains(t.Checks, check.Name) && (check.Name != checks.Drift || t.Unchanged == 0)
+	return !known || slices.Contains(t.Checks, check.Name) && (check.Name != checks.Drift || t.Spared == result.Spared{})
 }
 
 func matchesNothing(w result.Waiver) string {

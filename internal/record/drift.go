@@ -11,8 +11,7 @@ type Drift struct {
 	Trials     []Trial
 	Scalings   []Scaling
 	Finalizers []Finalizer
-	// Unchanged counts the objects that had no trials, because the base has them just so.
-	Unchanged int
+	Spared     result.Spared
 	// Unmatched are the given edits whose objects the release does not have.
 	Unmatched []edit.Edit
 	// NotReady is set if real pods did not recover once every edit was undone.

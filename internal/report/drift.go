@@ -44,11 +44,11 @@ func (s summary) trials() []result.Trial {
 
 // untried is empty unless some objects were spared their trials.
 func (s summary) untried() string {
-	unchanged := 0
+	unchanged, alike := 0, 0
 	for _, t := range s.Targets {
-		unchanged += t.Unchanged
+		unchanged, alike = unchanged+t.Spared.Unchanged, alike+t.Spared.Alike
 	}
-	return around("", countIfAny(unchanged, "unchanged object"), " not tried without --all")
+	return around("only --all tries ", join(" and ", countIfAny(unchanged, "unchanged object"), around("", countIfAny(alike, "object"), " like another")), "")
 }
 
 // driftTable has no summary when there were no trials, and none were left out.

@@ -66,6 +66,14 @@ type Rule struct {
 	Mend  string `json:"mend"`
 }
 
+// Spared counts the objects that had no trials, because their verdicts were known already.
+type Spared struct {
+	// Unchanged are those that the base has just so.
+	Unchanged int `json:"unchanged,omitempty"`
+	// Alike are those that differ only in their names from one that was tried.
+	Alike int `json:"alike,omitempty"`
+}
+
 // Target is one chart with one set of values, or one set of plain manifests.
 type Target struct {
 	Name string `json:"name"`
@@ -80,11 +88,10 @@ type Target struct {
 	// Survey is set when nobody named a reconciler, so all four were tried.
 	Survey bool `json:"survey,omitempty"`
 	// Checks are those that ran under at least one reconciler.
-	Checks   []string  `json:"checks,omitempty"`
-	Findings []Finding `json:"findings"`
-	Trials   []Trial   `json:"trials"`
-	// Unchanged counts the objects that had no trials, because the base has them just so.
-	Unchanged  int          `json:"unchanged,omitempty"`
+	Checks     []string     `json:"checks,omitempty"`
+	Findings   []Finding    `json:"findings"`
+	Trials     []Trial      `json:"trials"`
+	Spared     Spared       `json:"spared,omitzero"`
 	Changes    []Change     `json:"changes,omitempty"`
 	NotChecked []NotChecked `json:"notChecked,omitempty"`
 	// Notes gate nothing: what was simulated, values that could not be known, unused waivers.

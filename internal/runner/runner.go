@@ -180,7 +180,7 @@ func (o Options) planJobs(e *entry) error {
 	for _, s := range e.specs {
 		j := &job{Job: worker.Job{
 			Target: t, Spec: s, InstalledBy: o.InstalledBy, Checks: o.policy().ChecksFor(t), Edits: o.Edits, ExtraEdits: o.Config.Edits,
-			AllTrials: o.All || o.Config.StrictDrift || len(o.Edits) > 0,
+			AllTrials: o.All || len(o.Edits) > 0 || o.policy().DriftGates(),
 		}}
 		if s.Text == t.Release.Reconciler {
 			j.BaseSpec = baseSpec

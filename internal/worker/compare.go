@@ -36,7 +36,8 @@ func (e *examination) compare(ctx context.Context, p pair) (gate.Comparison, err
 		return comparison, err
 	}
 	head := &experiment.Series{Revision: experiment.Revision{Release: p.head, Under: e.Spec}, Handover: e.InstalledBy != nil, Removal: e.Target.Removal}
-	head.SkipUnchanged = !e.AllTrials && slices.EqualFunc(e.Target.Prerequisites, e.Target.BasePrerequisites, unit.Prerequisite.Equal)
+	head.SpareTrials = !e.AllTrials
+	head.SamePrerequisites = slices.EqualFunc(e.Target.Prerequisites, e.Target.BasePrerequisites, unit.Prerequisite.Equal)
 	if p.base != nil {
 		head.Base = &experiment.Revision{Release: p.base, Under: *cmp.Or(e.BaseSpec, &e.Spec), IsBase: true}
 	}

@@ -24,7 +24,7 @@ type Job struct {
 	Checks []string
 	// Edits replace the catalogue, and ExtraEdits join it.
 	Edits, ExtraEdits []edit.Edit
-	// AllTrials has even the objects that did not change tried.
+	// AllTrials has every object tried, even one that did not change or is like another.
 	AllTrials bool
 
 	// PlanFor, if set, makes it the job to find the variants for these targets of one chart.

@@ -40,3 +40,28 @@ func TestWhichObjectsAreAlike(t *testing.T) {
 		}
 	}
 }
+
+func TestWhichObjectsHaveOneShape(t *testing.T) {
+	const service = "{apiVersion: v1, kind: Service, metadata: {name: a}, spec: {selector: {app: a}, ports: [{port: 80}]}}"
+	const secret = "{apiVersion: v1, kind: Secret, metadata: {name: a}, stringData: {key: one}}"
+	for _, c := range []struct {
+		document string
+		changes  []string
+		same     bool
+	}{
+		{service, []string{": a}", ": b}"}, true},
+		{service, []string{"name: a", "name: b"}, false},
+		{service, []string{": a}", ": b}", "80", "81"}, false},
+		{secret, []string{": a}", ": b}", "one", "two"}, true},
+		{secret, []string{": a}", ": b}", "one", `""`}, false},
+		{secret, []string{": a}", ": b}", "key", "other"}, false},
+	} {
+		pair, err := object.Parse(c.document+"\n---\n"+strings.NewReplacer(c.changes...).Replace(c.document), "test")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if (shapeOf(pair[0].Unstructured) == shapeOf(pair[1].Unstructured)) != c.same {
+			t.Errorf("%s with %q: want the same shape: %t", c.document, c.changes, c.same)
+		}
+	}
+}
