@@ -58,11 +58,16 @@ func hasEdit(edits []edit.Edit, id string) bool {
 	return slices.ContainsFunc(edits, func(e edit.Edit) bool { return e.ID == id })
 }
 
-func (s *Series) planTrials(ctx context.Context, subjects []*trial.Subject) ([]*trial.Trial, error) {
-	fromCRDFolder := map[object.Ref]bool{}
+func (s *Series) fromCRDFolder() map[object.Ref]bool {
+	found := map[object.Ref]bool{}
 	for _, manifest := range s.fresh.Manifests {
-		fromCRDFolder[manifest.Ref()] = manifest.FromCRDFolder()
+		found[manifest.Ref()] = manifest.FromCRDFolder()
 	}
+	return found
+}
+
+func (s *Series) planTrials(ctx context.Context, subjects []*trial.Subject) ([]*trial.Trial, error) {
+	fromCRDFolder := s.fromCRDFolder()
 	var trials []*trial.Trial
 	schemas := schemaCache{}
 	for _, subject := range subjects {

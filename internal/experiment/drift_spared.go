@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strconv"
@@ -33,14 +34,15 @@ func (s *Series) worthTrying(ctx context.Context) (subjects []*trial.Subject, sp
 		unchanged = alike(before, now)
 	}
 	namesMatter := s.Base != nil && before == nil || s.goesByName()
+	fromCRDFolder := s.fromCRDFolder()
 	autoscaled, tried := object.Autoscalers(s.fresh.Manifests), map[string]bool{}
-	for _, subject := range s.subjects {
+	for _, subject := range smallestCRDsFirst(s.subjects) {
 		ref := subject.Ref()
 		_, isAutoscaled := autoscaled[ref]
 		// The base's shape counts too, since a verdict that it had and the head has lost is an error.
 		shape := fmt.Sprint(shapeOf(subject.Desired), shapeOf(before[ref]), isAutoscaled)
 		switch {
-		case subject.Entangled() || sandbox.Aggregated(subject.Installed):
+		case fromCRDFolder[ref] || subject.Entangled() || sandbox.Aggregated(subject.Installed):
 			subjects = append(subjects, subject)
 		case unchanged[ref]:
 			spared.Unchanged++
@@ -50,7 +52,20 @@ func (s *Series) worthTrying(ctx context.Context) (subjects []*trial.Subject, sp
 			subjects, tried[shape] = append(subjects, subject), true
 		}
 	}
+	slices.SortFunc(subjects, func(a, b *trial.Subject) int { return a.Ref().Compare(b.Ref()) })
 	return subjects, spared, nil
+}
+
+// smallestCRDsFirst lets the cheapest stand for the others: a write of a large CRD takes the server a second.
+func smallestCRDsFirst(subjects []*trial.Subject) []*trial.Subject {
+	sizes := map[*trial.Subject]int{}
+	for _, subject := range subjects {
+		if subject.Ref().GroupKind == object.CRDKind {
+			text, _ := subject.Desired.MarshalJSON() // It came from JSON.
+			sizes[subject] = len(text)
+		}
+	}
+	return slices.SortedStableFunc(slices.Values(subjects), func(a, b *trial.Subject) int { return sizes[a] - sizes[b] })
 }
 
 // bothRenders returns what the base and the revision render without a cluster; nothing if there is no base, or it does not render.
@@ -78,13 +93,16 @@ func (s *Series) goesByName() bool {
 		slices.ContainsFunc(s.fresh.Manifests, func(m object.Manifest) bool { return sandbox.IsPolicy(m.Ref()) })
 }
 
-// shapeOf spells an object without its own name, and without the contents of a ConfigMap's or a Secret's keys.
+// shapeOf spells an object without its own name, a CRD's spec, or the contents of a ConfigMap's or a Secret's keys.
 func shapeOf(obj *unstructured.Unstructured) string {
-	// A CRD is like no other, and is too large to spell.
-	if obj == nil || object.RefOf(obj).GroupKind == object.CRDKind {
-		return fmt.Sprintf("%p", obj)
+	if obj == nil {
+		return ""
 	}
-	shape := obj.DeepCopy()
+	shape := &unstructured.Unstructured{Object: maps.Clone(obj.Object)}
+	if object.RefOf(obj).GroupKind == object.CRDKind {
+		delete(shape.Object, "spec") // No edit touches it.
+	}
+	shape = shape.DeepCopy()
 	if object.RefOf(obj).GroupKind == object.ConfigMapKind || object.RefOf(obj).GroupKind == object.SecretKind {
 		for _, field := range []string{"data", "stringData", "binaryData"} {
 			data := object.Map(shape.Object, field)
