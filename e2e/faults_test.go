@@ -34,7 +34,7 @@ func TestASignalEndsTheRunInAnyPhase(t *testing.T) {
 	}
 	t.Run("endless template", func(t *testing.T) {
 		t.Parallel()
-		c := newCommand(t, newWorkspace(t).chart("chart", endlessTemplate).dir, "check chart --jobs 1").startUntil("install")
+		c := newCommand(t, newWorkspace(t).chart("chart", endlessTemplate).dir, "check chart --jobs 1").startUntil("render")
 		must(t, c.Process.Signal(syscall.SIGINT))
 		wantText(t, c.finish(couldNotRun).output(), "cut short", "interrupt")
 	})

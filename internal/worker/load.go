@@ -22,6 +22,7 @@ type revisions struct {
 
 // load reads a target's charts, and learns their secrets before anything can quote one.
 func (e *examination) load(ctx context.Context, t unit.Target) (revisions, error) {
+	e.parent.send(reply{Progress: "render"})
 	head, err := render.Load(t.Release)
 	if err != nil {
 		return revisions{}, err
