@@ -93,7 +93,7 @@ func findNewKinds(install *record.Install) []finding {
 			continue
 		}
 		findings = append(findings, finding{
-			ref: now[first], circumstance: result.MayBeElsewhere, causes: []string{kind.String()},
+			ref: now[first], circumstance: result.NeedsCRD, causes: []string{kind.String()},
 			message: "The release now needs the kind " + kind.String() + ", and nothing defines it. Whoever lacks that CRD cannot install or upgrade.",
 			fix:     "Put the object behind a value or a test of `.Capabilities.APIVersions`, or ship the CRD. If it is always there, give it with --crds.",
 		})

@@ -20,7 +20,7 @@ const (
 
 func TestBrokenReferences(t *testing.T) {
 	const backend = "broken-reference Ingress/web spec.rules[0].http.paths[0].backend.service"
-	newKind := []string{"broken-reference Widget/main may-be-elsewhere"}
+	newKind := []string{"broken-reference Widget/main needs-crd"}
 	for name, c := range map[string]struct {
 		base, head, around, neighbours, want []string
 		sharesNamespace                      bool

@@ -28,7 +28,7 @@ func ownSeverity(name string, circumstance result.Circumstance, t Target) (_ res
 		return result.Warning, "only a Git or OCI source adds this suffix; say which yours is with flux:source="
 	case circumstance == result.OnlyOnUpgrade:
 		return result.Warning, "only an upgrade does it"
-	case circumstance == result.MayBeElsewhere:
+	case circumstance == result.MayBeElsewhere || circumstance == result.NeedsCRD:
 		return result.Warning, "something outside the release may supply it"
 	case circumstance == result.PodsNotReady:
 		return result.Error, "its real pods are not ready"

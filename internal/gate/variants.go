@@ -52,7 +52,9 @@ func isNews(f result.Raised, state result.State, t Target, c Comparison) bool {
 	repeated := slices.ContainsFunc(t.Comparisons, func(own Comparison) bool {
 		return own.Variant == nil && own.Reconciler == c.Reconciler && Repeats(f, own.Head.Findings)
 	})
-	return state == result.New && !repeated && f.Circumstance != result.RefusesValues
+	// Whoever switches a new option on knows which CRD it is for.
+	optedIn := c.Variant.NewOption && f.Circumstance == result.NeedsCRD
+	return state == result.New && !repeated && !optedIn && f.Circumstance != result.RefusesValues
 }
 
 // weighVariant lowers a variant's finding unless the base vouches for the variant.

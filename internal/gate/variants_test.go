@@ -15,6 +15,7 @@ func TestUnderAVariantTheBaseIsTheControl(t *testing.T) {
 	broken := func(circumstance result.Circumstance) checks.Reading {
 		return with(refused("a"), func(r *checks.Reading) { r.Findings[0].Circumstance = circumstance })
 	}
+	needsCRD := with(raised("broken-reference", "a"), func(r *result.Raised) { r.Circumstance = result.NeedsCRD })
 	const unchecked = "new warning unchecked-change"
 	for name, c := range map[string]struct {
 		variant         gate.Variant
@@ -31,6 +32,8 @@ func TestUnderAVariantTheBaseIsTheControl(t *testing.T) {
 		"the chart refuses the sample":    {gate.Variant{}, reading(), broken(result.RefusesValues), reading(), unchecked},
 		"a new option does not render":    {gate.Variant{NewOption: true}, reading(), broken(result.DoesNotRender), reading(), "new error install-fails"},
 		"a new option is refused":         {gate.Variant{NewOption: true}, reading(), refused("a"), reading(), "new warning install-fails"},
+		"a new option needs a CRD":        {gate.Variant{NewOption: true}, reading(), reading(needsCRD), reading(), ""},
+		"an old one does":                 {gate.Variant{}, reading(), reading(needsCRD), reading(), "new warning broken-reference"},
 		"a long name":                     {gate.Variant{LongName: true}, reading(), refused("a"), reading(), "new warning install-fails"},
 	} {
 		c.variant.Flags, c.variant.Lines = "--set on=100%", []gate.Line{{File: "a.yaml", Number: 3}}

@@ -33,4 +33,6 @@ const (
 	OnlyFromBase Circumstance = "only-from-base"
 	// MayBeElsewhere is a reference whose target was not in the base either, so that something else may supply it.
 	MayBeElsewhere Circumstance = "may-be-elsewhere"
+	// NeedsCRD is a kind that the change newly needs, and that nothing defines.
+	NeedsCRD Circumstance = "needs-crd"
 )
