@@ -8,6 +8,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"time"
@@ -15,6 +16,9 @@ import (
 	"github.com/driftgate/driftgate/internal/child"
 	"github.com/driftgate/driftgate/internal/unit"
 )
+
+// maxStack leaves room for text/template's own limit on depth, which gives a better error.
+const maxStack = 256 << 20
 
 // Main is the child process.
 func Main() int { return serve(child.RenderLimit) }
@@ -32,6 +36,8 @@ func serve(timeLimit time.Duration) int {
 	os.Stdout = os.Stderr
 	slog.SetDefault(slog.New(slog.DiscardHandler))
 	limits.WatchMemory()
+	// A template can make a map that holds itself. Printing that would take a gigabyte of stack before it ends.
+	debug.SetMaxStack(maxStack)
 
 	for requests := json.NewDecoder(os.Stdin); ; {
 		var question request

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/driftgate/driftgate/internal/expand"
 	"github.com/driftgate/driftgate/internal/unit"
@@ -35,15 +34,14 @@ func (a argo) generate(c *cluster, o object) []object {
 		c.fail(o, o.orUnknown(err))
 		return nil
 	}
-	t := templater{index: a.index, dialect: expand.ArgoPlain, secrets: o.secrets}
+	t := templater{index: a.index, dialect: expand.ArgoPlain, set: o}
 	if set.Spec.GoTemplate {
 		t.dialect, t.options = expand.ArgoGo, set.Spec.GoTemplateOptions
 	}
 	var apps []object
-	var failures []error
 	named := map[string]bool{}
 	for _, entry := range set.Spec.Generators {
-		e := newExpansion(a, c, o, t)
+		e := newExpansion(a, c, t)
 		made, err := e.applications(set, entry)
 		for _, app := range made {
 			if named[app.name] {
@@ -52,14 +50,16 @@ func (a argo) generate(c *cluster, o object) []object {
 			}
 			named[app.name], apps = true, append(apps, app)
 		}
-		failures = append(failures, cmp.Or(err, e.gap))
+		// A known cluster that is no longer selected loses its Application, so such a gap must not hide that.
+		isPartial := err == nil && errors.Is(e.gap, errNoCluster)
+		err = cmp.Or(err, e.gap)
+		if err != nil {
+			isPartial = isPartial || stateOf(err) == Unsupported && (len(made) > 0 || len(set.Spec.Generators) > 1)
+			c.failReading(o, origin{reads: a.pathsNamedIn(o), partial: isPartial}, o.orUnknown(err))
+		}
 		if errors.Is(err, unit.ErrInvalid) {
 			break // A template that breaks a limit would break it again.
 		}
-	}
-	for _, err := range slices.DeleteFunc(failures, func(err error) bool { return err == nil }) {
-		partial := stateOf(err) == Unsupported && (len(apps) > 0 || len(set.Spec.Generators) > 1)
-		c.failReading(o, origin{reads: a.pathsNamedIn(o), partial: partial}, o.orUnknown(err))
 	}
 	return apps
 }

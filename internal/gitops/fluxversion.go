@@ -1,14 +1,11 @@
 package gitops
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
-	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 )
 
 // flagsOf is the text that holds a controller's flags: its Deployment, the FluxInstance
@@ -38,7 +35,7 @@ func (c *cluster) substitutesStrictly() bool {
 	if gate := strictGate.FindStringSubmatch(flags); gate != nil {
 		return gate[1] == "true"
 	}
-	return !isBelow(kustomizeImage, flags, "1.9.0") && !isBelow(fluxVersion, flags, "2.9.0")
+	return !c.runsFluxBefore(9)
 }
 
 func isBelow(pattern *regexp.Regexp, text, limit string) bool {
@@ -50,43 +47,10 @@ func isBelow(pattern *regexp.Regexp, text, limit string) bool {
 	return err == nil && version.LessThan(semver.MustParse(limit))
 }
 
-// removedIn has the releases of helm-controller and of Flux that dropped each beta version of HelmRelease.
-var removedIn = map[string]struct{ controller, flux string }{"v2beta1": {"1.4.0", "2.7.0"}, "v2beta2": {"1.5.0", "2.8.0"}}
-
-// checkAPIVersion takes a beta version only where the repository shows a Flux that serves it: by its CRD, or else its version.
-func (c *cluster) checkAPIVersion(r *release, apiVersion string) error {
-	current := helmv2.GroupVersion.String()
-	if apiVersion == current {
-		return nil
-	}
-	_, version, _ := strings.Cut(apiVersion, "/")
-	refusal := fmt.Errorf("%s is not served: use %s", apiVersion, current)
-	for _, o := range c.all(crdKind) {
-		if o.name != "helmreleases."+helmReleaseKind.Group {
-			continue
-		}
-		crd, err := decode[servedVersions](o)
-		if err != nil || !slices.Contains(crd.Spec.Versions, servedVersion{Name: version, Served: true}) {
-			return errors.Join(refusal, err)
-		}
-		return nil
-	}
-	removed, wasServed := removedIn[version]
-	flags := c.flagsOf("helm-controller")
-	if !wasServed || !isBelow(helmImage, flags, removed.controller) && !isBelow(fluxVersion, flags, removed.flux) {
-		return refusal
-	}
-	r.notes = append(r.notes, fmt.Sprintf("Current Flux no longer serves %s; it was checked as %s.", apiVersion, current))
-	return nil
-}
-
-type servedVersions struct {
-	Spec struct {
-		Versions []servedVersion `json:"versions"`
-	} `json:"spec"`
-}
-
-type servedVersion struct {
-	Name   string `json:"name"`
-	Served bool   `json:"served"`
+// runsFluxBefore reports whether the repository shows a Flux older than a minor version of Flux 2.
+func (c *cluster) runsFluxBefore(minor int) bool {
+	const helmLag = 3 // Flux 2.9 has kustomize-controller 1.9 and helm-controller 1.6.
+	flags := c.flagsOf("kustomize-controller") + c.flagsOf("helm-controller")
+	return isBelow(fluxVersion, flags, fmt.Sprintf("2.%d.0", minor)) ||
+		isBelow(kustomizeImage, flags, fmt.Sprintf("1.%d.0", minor)) || isBelow(helmImage, flags, fmt.Sprintf("1.%d.0", minor-helmLag))
 }

@@ -72,7 +72,6 @@ type expansion struct {
 	templater
 	argo    argo
 	cluster *cluster
-	set     object
 	// gap says why there may be more Applications than were made.
 	gap error
 	// matched tells of each Git repository that was asked whether anything matched.
@@ -81,8 +80,8 @@ type expansion struct {
 	globbed map[globQuery][]string
 }
 
-func newExpansion(a argo, c *cluster, set object, t templater) *expansion {
-	return &expansion{templater: t, argo: a, cluster: c, set: set, matched: map[string]bool{}, globbed: map[globQuery][]string{}}
+func newExpansion(a argo, c *cluster, t templater) *expansion {
+	return &expansion{templater: t, argo: a, cluster: c, matched: map[string]bool{}, globbed: map[globQuery][]string{}}
 }
 
 func (e *expansion) isGoTemplate() bool { return e.dialect == expand.ArgoGo }

@@ -39,7 +39,7 @@ func (c *cluster) resolveHelmRelease(r *release) error {
 		return errors.New("it has no metadata.name")
 	}
 	// One that is skipped is still resolved as far as it goes, to learn what it reads.
-	err = cmp.Or(c.checkAPIVersion(r, hr.APIVersion), c.resolveInstall(r, hr))
+	err = cmp.Or(c.checkAPIVersion(r, hr.GroupVersionKind()), c.resolveInstall(r, hr))
 	if hr.Spec.Suspend {
 		return unsupportedf("it is suspended, so Flux does nothing with it")
 	}

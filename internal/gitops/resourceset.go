@@ -72,7 +72,7 @@ func (c *cluster) resourceSetObjects(o object) ([]object, error) {
 		return nil, err
 	}
 	o = o.madeWith(providers)
-	t := templater{index: c.index, dialect: expand.FluxOperator, secrets: o.secrets}
+	t := templater{index: c.index, dialect: expand.FluxOperator, set: o}
 	var objects []object
 	stepOf := map[string]int{}
 	for i, step := range steps {

@@ -20,8 +20,7 @@ type templater struct {
 	index   *index
 	dialect expand.Dialect
 	options []string
-	// secrets are kept out of errors.
-	secrets []string
+	set     object
 }
 
 // filling is what each text gave with one input.
@@ -40,8 +39,11 @@ func (t templater) fill(texts []string, inputs []parameters) ([]filling, error) 
 		batch.Inputs = append(batch.Inputs, input)
 	}
 	results, err := t.index.renderer().Templates(t.index.ctx, batch)
-	if t.index.noting(err) != nil {
+	if errors.Is(err, unit.ErrInvalid) {
 		return nil, err
+	}
+	if err != nil {
+		return nil, t.index.noting(fmt.Errorf("the templates of %s in %s: %w", t.set, t.set.file, err))
 	}
 	for i, result := range results {
 		fillings[i] = make(filling, len(result))
@@ -76,7 +78,7 @@ func (t templater) text(f filling, where, text string) (string, error) {
 		return filled.Text, nil
 	}
 	cause := missingFunction.ReplaceAllString(templatePosition.ReplaceAllString(filled.Failure, ""), "there is no function $1")
-	for _, secret := range t.secrets {
+	for _, secret := range t.set.secrets {
 		if secret != "" {
 			cause = strings.ReplaceAll(cause, secret, "…")
 		}

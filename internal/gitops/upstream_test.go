@@ -16,7 +16,7 @@ func TestManifestsAreReadAsTheirControllersReadThem(t *testing.T) {
 		typo    = release + "  values: {v: 'x${tga}'}\n" + current + folder
 		flags   = "---\napiVersion: apps/v1\nkind: Deployment\nmetadata: {name: kustomize-controller}\nspec: "
 		older   = "---\napiVersion: apps/v1\nkind: Deployment\nmetadata: {name: helm-controller}\nspec: {image: 'registry.example/helm-controller:v1.4.2'}\n"
-		crd     = "---\napiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: helmreleases.helm.toolkit.fluxcd.io}\nspec: {versions: [{name: v2, served: true}, {name: v2beta2, served: true}]}\n"
+		crd     = "---\napiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: helmreleases.helm.toolkit.fluxcd.io}\nspec: {names: {kind: HelmRelease}, versions: [{name: v2, served: true}, {name: v2beta2, served: true}]}\n"
 	)
 	for name, c := range map[string][2]string{
 		"an unset variable":        {typo, "tga is not set"},

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,32 +16,45 @@ import (
 // isControllerObject reports whether an object is Flux's or Argo CD's own.
 func isControllerObject(o object) bool { return apischema.Covers(o.kind) }
 
-// validate refuses a controller's object that an API server with the current CRDs would refuse.
-func validate(o object) error {
+// validate refuses a controller's object that the cluster's API server would refuse.
+func (c *cluster) validate(o object) error {
 	header, _ := decode[metav1.TypeMeta](o) // It was decoded to make the object.
-	fields, err := apischema.Of(header.GroupVersionKind())
+	kind := header.GroupVersionKind()
+	// Argo CD's CRDs are too large to read for each object, so they only get the last word on one that is refused.
+	current, err := apischema.Of(kind)
+	if kind.Group == applicationKind.Group && err == nil && o.conformsTo(current) == nil {
+		return nil
+	}
+	fields, err := c.schemaOf(kind)
 	if err != nil {
 		return err
 	}
 	return o.conformsTo(fields)
 }
 
-// validate goes by what the repository shows of the cluster's own Flux or Argo CD, which may be older or newer.
-func (c *cluster) validate(o object) error {
-	refusal := validate(o)
-	if refusal == nil && o.kind.Group == applicationKind.Group {
-		return nil // Argo CD's CRDs are too large to read for each object.
-	}
-	header, _ := decode[metav1.TypeMeta](o) // It was decoded to make the object.
-	kind := header.GroupVersionKind()
+// schemaOf goes by what the repository shows of the cluster's own Flux or Argo CD, which may be older or newer.
+func (c *cluster) schemaOf(kind schema.GroupVersionKind) (apischema.Schema, error) {
 	definition, found := c.definitionOf(kind)
-	switch {
-	case found:
-		return o.conformsToDefinition(definition, kind)
-	case refusal != nil && apischema.IsRetired(kind) && isBelow(fluxVersion, c.flagsOf("kustomize-controller"), "2.8.0"):
+	if found {
+		return schemaIn(definition, kind)
+	}
+	removedIn := apischema.RemovedIn(kind)
+	if removedIn > 0 && c.runsFluxBefore(removedIn) {
+		return apischema.Unknown(), nil
+	}
+	return apischema.Of(kind)
+}
+
+// checkAPIVersion fails a HelmRelease in a version that the cluster does not serve.
+func (c *cluster) checkAPIVersion(r *release, kind schema.GroupVersionKind) error {
+	if kind.GroupVersion() == helmv2.GroupVersion {
 		return nil
 	}
-	return refusal
+	_, err := c.schemaOf(kind)
+	if err == nil {
+		r.notes = append(r.notes, fmt.Sprintf("Current Flux no longer serves %s; it was checked as %s.", kind.GroupVersion(), helmv2.GroupVersion))
+	}
+	return err
 }
 
 // definitionOf finds a kind's CRD. One that does not decode fails where it is installed.
@@ -55,7 +69,7 @@ func (c *cluster) definitionOf(kind schema.GroupVersionKind) (apiextensionsv1.Cu
 	return apiextensionsv1.CustomResourceDefinition{}, false
 }
 
-func (o object) conformsToDefinition(definition apiextensionsv1.CustomResourceDefinition, kind schema.GroupVersionKind) error {
+func schemaIn(definition apiextensionsv1.CustomResourceDefinition, kind schema.GroupVersionKind) (apischema.Schema, error) {
 	var others []string
 	for _, version := range definition.Spec.Versions {
 		switch {
@@ -63,12 +77,12 @@ func (o object) conformsToDefinition(definition apiextensionsv1.CustomResourceDe
 		case version.Name != kind.Version:
 			others = append(others, version.Name)
 		case version.Schema == nil || version.Schema.OpenAPIV3Schema == nil:
-			return nil
+			return apischema.Unknown(), nil
 		default:
-			return o.conformsTo(*version.Schema.OpenAPIV3Schema)
+			return *version.Schema.OpenAPIV3Schema, nil
 		}
 	}
-	return fmt.Errorf("%s is not served by the CRD in this repository: use %s", kind.GroupVersion(), strings.Join(others, " or "))
+	return apischema.Schema{}, fmt.Errorf("%s is not served by the CRD in this repository: use %s", kind.GroupVersion(), strings.Join(others, " or "))
 }
 
 func (o object) conformsTo(fields apischema.Schema) error {

@@ -73,17 +73,27 @@ func Of(kind schema.GroupVersionKind) (Schema, error) {
 	case name != kind.Kind:
 		return Schema{}, fmt.Errorf("%s has no kind %s: the nearest is %s, in %s", kind.Group, kind.Kind, name, current)
 	case kind.GroupVersion() != current:
-		return Schema{}, fmt.Errorf("%s is not served for a %s: use %s", kind.GroupVersion(), name, current)
+		return Schema{}, fmt.Errorf("%s is not served for the kind %s: use %s", kind.GroupVersion(), name, current)
 	case known.fields == nil:
-		return anyObject, nil
+		return Unknown(), nil
 	}
 	return known.fields(), nil
 }
 
-// IsRetired reports whether a kind is in a beta version, of which Flux 2.8 removed the last.
-func IsRetired(kind schema.GroupVersionKind) bool {
-	known := kinds[kind.Kind]
-	return known.group == kind.Group && known.version != kind.Version && strings.HasSuffix(kind.Group, toolkit) && strings.Contains(kind.Version, "beta")
+// Unknown is the schema of a kind whose fields are not known.
+func Unknown() Schema { return anyObject }
+
+// RemovedIn gives the minor version of Flux 2 that stopped serving a kind's beta version; 0 for any other.
+func RemovedIn(kind schema.GroupVersionKind) int {
+	switch {
+	case kinds[kind.Kind].group != kind.Group || !strings.HasSuffix(kind.Group, toolkit):
+		return 0
+	case kind.Version == "v1beta2" && (kind.Group == imageGroup || kind.Group == notificationGroup):
+		return 9
+	case kind.Kind == "HelmRelease":
+		return map[string]int{"v2beta1": 7, "v2beta2": 8}[kind.Version]
+	}
+	return map[string]int{"v1beta1": 7, "v1beta2": 8}[kind.Version]
 }
 
 // nearest takes the first in the alphabet among equals.
