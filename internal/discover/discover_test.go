@@ -152,7 +152,7 @@ func TestUntrustedCharts(t *testing.T) {
 }
 
 func localApplication(namespace string) string {
-	return "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: web}\nspec:\n  destination: {namespace: " + namespace + "}\n" +
+	return "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: web}\nspec:\n  project: default\n  destination: {namespace: " + namespace + "}\n" +
 		"  source: {repoURL: 'https://git.example/deploy.git', path: charts/web}\n"
 }
 

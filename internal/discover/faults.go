@@ -50,7 +50,11 @@ func (c *repoChange) faults() []Fault {
 // isOld also holds for a fault in an unchanged file that the scan of the base could not get to: the change may be the fix for that.
 func (c *repoChange) isOld(fault gitops.Fault) bool {
 	isHidden := hiddenByFailure(gitops.Manifest{ID: fault.ID, Name: fault.Name, Path: fault.Path, Under: fault.Under}, c.was)
-	return slices.ContainsFunc(c.before.Faults, fault.SameAs) || isHidden && !c.base.pathChanged(filepath.Join(c.root, fault.Path))
+	// The same fault elsewhere has moved only if it has not multiplied. A copy for another cluster is new.
+	others := func(other gitops.Fault) bool { return !fault.SameAs(other) }
+	was, now := slices.DeleteFunc(slices.Clone(c.before.Faults), others), slices.DeleteFunc(slices.Clone(c.after.Faults), others)
+	isInPlace := slices.ContainsFunc(was, func(before gitops.Fault) bool { return before.ID == fault.ID || before.Path == fault.Path })
+	return isInPlace || len(was) > 0 && len(now) <= len(was) || isHidden && !c.base.pathChanged(filepath.Join(c.root, fault.Path))
 }
 
 // isRefusedAnew reports whether the change gives a unit's own object a fault, so that its controller never sees the change.

@@ -23,9 +23,11 @@ type Fault struct {
 func (f Fault) SameAs(other Fault) bool { return f.Name == other.Name && f.Reason == other.Reason }
 
 func (c *cluster) faults() []Fault {
-	objects := slices.Clone(c.objects)
+	objects, refused := slices.Clone(c.objects), map[*applier]bool{}
 	for _, a := range c.appliers {
-		if a.appliedBy != nil && a.appliedBy.kind == applicationSetKind {
+		refused[a] = a.kind == applicationSetKind && c.validate(a.object) != nil
+		// A set that is refused generates nothing, and its fault would be repeated for each Application.
+		if a.appliedBy != nil && a.appliedBy.kind == applicationSetKind && !refused[a.appliedBy] {
 			objects = append(objects, a.object)
 		}
 	}

@@ -51,7 +51,7 @@ func (c *cluster) render(r *release) ([]object, error) {
 	}
 	text, err := c.renderer().Chart(c.ctx, loaded)
 	if err != nil {
-		return nil, err
+		return nil, c.noting(err)
 	}
 	manifests, err := kube.Parse(text, loaded.Chart.Name)
 	if err != nil {
