@@ -43,6 +43,30 @@ func (s *Secrets) Learn(obj *unstructured.Unstructured) {
 			s.Add(value)
 		}
 	}
+	if isSecret(obj) {
+		for _, section := range []string{"stringData", "data"} {
+			for _, value := range Map(obj.Object, section) {
+				s.Add(nestedTexts(value)...)
+			}
+		}
+	}
+}
+
+// nestedTexts returns what a list or a map holds. An unquoted value in brackets or braces becomes one, and the server quotes it.
+func nestedTexts(value any) []string {
+	items, _ := value.([]any)
+	fields, _ := value.(map[string]any)
+	for key, field := range fields {
+		if field == nil {
+			field = key
+		}
+		items = append(items, field)
+	}
+	var texts []string
+	for _, item := range items {
+		texts = append(append(texts, scalarText(item)), nestedTexts(item)...)
+	}
+	return texts
 }
 
 // SecretData yields a Secret's keys with their decoded values, and nothing for any other object.

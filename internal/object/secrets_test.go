@@ -94,6 +94,14 @@ func TestWhatASecretHoldsByMistakeIsLearnedToo(t *testing.T) {
 	}
 }
 
+func TestAValueThatYAMLTookForAListOrAMapIsLearned(t *testing.T) {
+	var secrets object.Secrets
+	secrets.Learn(objectOf(t, "Secret", "stringData: {a: [first-one], b: {second-one}, c: {auths: [{password: third-one}]}}"))
+	if got := secrets.Scrub("first-one second-one password third-one"); got != "*** *** password ***" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestLearnValuesGoesByTheKey(t *testing.T) {
 	var secrets object.Secrets
 	secrets.LearnValues(objectOf(t, "Values", "auth: {adminPassword: first, existingSecret: other, user: admin, createToken: true}\nusers: [{token: second}]").Object)
