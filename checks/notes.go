@@ -17,6 +17,9 @@ func notes(run *record.Run) []string {
 	notes := slices.Clone(run.Install.Notes)
 	if run.Upgrade != nil {
 		notes = append(notes, raceNotes(run.Upgrade)...)
+		for _, ref := range run.Upgrade.Withheld {
+			notes = append(notes, "The change to "+ref.String()+" is not applied in full, because of an ignore rule or an annotation. A fresh install gets all of it.")
+		}
 		for _, note := range run.Upgrade.After.Notes {
 			if !slices.Contains(notes, note) {
 				notes = append(notes, note)

@@ -2,6 +2,7 @@ package experiment
 
 import (
 	"context"
+	"slices"
 
 	"github.com/driftgate/driftgate/internal/object"
 	"github.com/driftgate/driftgate/internal/reconcile"
@@ -37,6 +38,7 @@ func (s *Series) examineSuccess(ctx context.Context, upgrade *record.Upgrade, up
 			return err
 		}
 	}
+	upgrade.Withheld = upgraded.withheld(ctx, s.fresh, object.Sorted(upgrade.Divergence(s.fresh, s.repeat.Unstable())))
 	if !s.Handover {
 		upgrade.Rollback, err = upgraded.rollBack(ctx, upgrade.Before)
 		if err != nil {
@@ -65,6 +67,15 @@ func (r *release) correct(ctx context.Context, refs []object.Ref) error {
 		r.state.Live[ref] = live
 	}
 	return r.Sandbox.ClusterErr()
+}
+
+// withheld returns those of the objects that differ from a fresh install only where the reconciler is told to leave them alone.
+func (r *release) withheld(ctx context.Context, fresh record.State, refs []object.Ref) []object.Ref {
+	withholder, withholds := r.reconciler.(reconcile.Withholder)
+	return slices.DeleteFunc(refs, func(ref object.Ref) bool {
+		rendered := r.state.Rendered[ref]
+		return !withholds || !withholder.Withholds(ctx, object.WithoutAllocated(rendered, fresh.Live[ref]), object.WithoutAllocated(rendered, r.state.Live[ref]))
+	})
 }
 
 func (s *Series) upgradeFrom(ctx context.Context, from, to Revision) (*record.Upgrade, *release, error) {
@@ -127,20 +138,18 @@ func (r *release) upgradeTo(ctx context.Context, to Revision) (record.Step, erro
 // addDropped adds to a step's live objects those that are no longer rendered and still exist.
 // It returns those of them that the reconciler leaves on purpose.
 func (r *release) addDropped(ctx context.Context, step record.Step) (kept []object.Ref, err error) {
-	for _, manifest := range step.Before.Manifests {
-		if step.After.Rendered[manifest.Ref()] != nil {
+	dropped := slices.DeleteFunc(slices.Clone(step.Before.Manifests), func(m object.Manifest) bool { return step.After.Rendered[m.Ref()] != nil })
+	live, err := r.Sandbox.Snapshot(ctx, dropped)
+	if err != nil {
+		return nil, err
+	}
+	for _, ref := range object.Sorted(live) {
+		if !object.Present(live[ref]) {
 			continue
 		}
-		live, err := r.Sandbox.Get(ctx, manifest.Unstructured)
-		if err != nil {
-			return nil, err
-		}
-		if !object.Present(live) {
-			continue
-		}
-		step.After.Live[manifest.Ref()] = live
-		if r.reconciler.Keeps(live) {
-			kept = append(kept, manifest.Ref())
+		step.After.Live[ref] = live[ref]
+		if r.reconciler.Keeps(live[ref]) {
+			kept = append(kept, ref)
 		}
 	}
 	return kept, nil

@@ -48,6 +48,12 @@ type Successor interface {
 	Inherit(previous Reconciler)
 }
 
+// Withholder is a reconciler whose ignore rules also keep a new revision from being applied.
+type Withholder interface {
+	// Withholds reports whether those rules cover all in which an upgraded object differs from a fresh one.
+	Withholds(ctx context.Context, fresh, upgraded *unstructured.Unstructured) bool
+}
+
 // Noter is a reconciler that may leave part of a release alone, and says so.
 type Noter interface {
 	// Notes are sentences for the report, about all that it has done so far.

@@ -23,6 +23,8 @@ type Upgrade struct {
 	Deleted []object.Ref
 	// Kept are the objects that this version dropped, and that the reconciler leaves on purpose.
 	Kept []object.Ref
+	// Withheld are the objects that differ from a fresh install only because the user's ignore rules kept the change from them.
+	Withheld []object.Ref
 	// Handed are the objects that it deleted, and that another unit deploys now.
 	Handed []Handover
 	// SecondInstall is another fresh install, made if the upgrade's result differs from the first. It shows what the server makes up.
@@ -83,7 +85,7 @@ func (u *Upgrade) Divergence(fresh State, unstable Fields) Fields {
 	autoscalers := object.Autoscalers(u.After.Manifests)
 	for _, manifest := range u.After.Manifests {
 		ref := manifest.Ref()
-		if fresh.Live[ref] == nil || u.After.Live[ref] == nil {
+		if fresh.Live[ref] == nil || u.After.Live[ref] == nil || slices.Contains(u.Withheld, ref) {
 			continue
 		}
 		expected := slices.Concat(object.Diff(fresh.Rendered[ref], manifest.Unstructured), unstable[ref])

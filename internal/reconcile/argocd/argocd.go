@@ -94,8 +94,8 @@ func (r *Reconciler) deploy(ctx context.Context, next revision) error {
 	if len(next.excluded) > 0 {
 		r.note(exclusionNote(next.excluded))
 	}
-	if len(next.manifests) == 0 && len(r.surplus()) > 0 && !next.settings.NoPrune {
-		r.note("The Application is left with no objects. Unless it has automated.allowEmpty, Argo CD prunes them only in a sync that someone starts, which is what was checked.")
+	if len(next.manifests) == 0 && len(r.surplus()) > 0 && next.settings.NoPrune {
+		r.note("The Application is left with no objects, and those that it had stay in the cluster. Automated sync prunes them all only with both `prune` and `allowEmpty`.")
 	}
 	if err := r.syncIfNeeded(ctx); err != nil {
 		return err

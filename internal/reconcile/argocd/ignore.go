@@ -128,3 +128,8 @@ func (r *Reconciler) Ignores(ctx context.Context, before, after *unstructured.Un
 	}
 	return len(object.Diff(r.withoutIgnored(ctx, before.DeepCopy(), after.DeepCopy()))) == 0
 }
+
+// Withholds implements reconcile.Withholder. A change to an ignored field alone starts no sync.
+func (r *Reconciler) Withholds(ctx context.Context, fresh, upgraded *unstructured.Unstructured) bool {
+	return r.Ignores(ctx, fresh, upgraded)
+}

@@ -82,15 +82,21 @@ func (r *Reconciler) Remedies(ref object.Ref, editor string) []reconcile.Remedy 
 }
 
 // Ignores implements reconcile.Reconciler.
-func (r *Reconciler) Ignores(_ context.Context, before, after *unstructured.Unstructured) bool {
+func (r *Reconciler) Ignores(ctx context.Context, before, after *unstructured.Unstructured) bool {
 	desired := r.current.sent[object.RefOf(before)]
 	if desired == nil || after == nil {
 		return desired != nil && skipped(desired)
 	}
 	// Under Merge the stated fields are corrected, and what an edit added is meant to stay.
-	if skipped(desired) || skipped(after) || createdOnce(desired) || ssautils.AnyInMetadata(desired, merged) {
+	return ssautils.AnyInMetadata(desired, merged) || r.Withholds(ctx, before, after)
+}
+
+// Withholds implements reconcile.Withholder.
+func (r *Reconciler) Withholds(_ context.Context, fresh, upgraded *unstructured.Unstructured) bool {
+	desired := r.current.sent[object.RefOf(fresh)]
+	if skipped(desired) || skipped(upgraded) || createdOnce(desired) {
 		return true
 	}
 	paths, err := ignore.Paths(r.ignoreRules(), desired)
-	return err == nil && ignore.Cover(paths, before, after)
+	return err == nil && ignore.Cover(paths, fresh, upgraded)
 }

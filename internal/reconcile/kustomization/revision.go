@@ -71,14 +71,18 @@ func newRevision(manifests []object.Manifest, settings unit.KustomizationSetting
 	next := revision{settings: settings, manifests: manifests, sent: object.Set{}}
 	for _, manifest := range manifests {
 		if next.sent[manifest.Ref()] != nil {
-			return revision{}, fmt.Errorf("%s: %s is there twice, which kustomize refuses: keep one", manifest.Source, manifest.Ref())
+			return revision{}, fmt.Errorf("%s: kustomize may not add %s with an already registered id", manifest.Source, manifest.Ref())
 		}
 		sent, err := asSent(manifest.Unstructured, settings)
 		if err != nil {
 			return revision{}, err
 		}
 		next.sent[manifest.Ref()] = sent
-		next.notes = append(next.notes, dropped(manifest)...)
+		if skipped(sent) {
+			next.notes = append(next.notes, fmt.Sprintf("kustomize-controller does not apply %s, which is marked `reconcile: disabled` or `ssa: Ignore`.", manifest.Ref()))
+		} else {
+			next.notes = append(next.notes, dropped(manifest)...)
+		}
 		mark(manifest.Unstructured, settings)
 	}
 	return next, nil
