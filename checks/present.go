@@ -66,26 +66,7 @@ func (p Presenter) raise(run *record.Run, rule Rule, f finding) result.Raised {
 	}
 	place := locate.Field(*template, partials, f.ref, field)
 	raised.File, raised.Line = p.Source.Path(place.File.Path), place.Line
-	if f.removable {
-		raised.Patch = p.removalPatch(place, f.fields)
-	}
 	return raised
-}
-
-// removalPatch takes out the labels, or annotations, that stand beside the first of the fields.
-func (p Presenter) removalPatch(place locate.Place, fields object.Changes) string {
-	first := fields[0].Path
-	var keys []string
-	for _, field := range fields {
-		if field.Path.Within(first[:len(first)-1]) {
-			keys = append(keys, field.Path.Last())
-		}
-	}
-	patch := locate.DropEntries(place, p.Source.Path(place.File.Path), keys)
-	if p.Secrets.Scrub(patch) != patch {
-		return "" // Masked, it would not apply.
-	}
-	return patch
 }
 
 // sourceOf names the template of an object in any render of the run.

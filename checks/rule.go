@@ -63,9 +63,7 @@ type finding struct {
 	seenBy []string
 	// inValues says that the fields are keys of the chart's values.
 	inValues bool
-	// removable says that deleting the fields from the template is the fix.
-	removable bool
-	trial     *record.Trial
+	trial    *record.Trial
 }
 
 // reportedBy reports whether one of these checks reports a finding whose rule is the check own's.

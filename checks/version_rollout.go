@@ -57,11 +57,9 @@ func restarted(run *record.Run, ref object.Ref, causes object.Changes) finding {
 	value, _ := first.New.(string)
 	switch {
 	case checksum.MatchString(value):
-		f.fix = `Hash only the data, not the labels around it: pick (include (print $.Template.BasePath "/FILE") . | fromYaml) "data" "stringData" "binaryData" | toYaml | sha256sum.` + restartsOnce
+		f.fix = "Hash the objects without their metadata, whose labels hold the version." + restartsOnce
 	case first.Path.Last() == "image":
 		f.fix = "Take the image tag from .Chart.AppVersion or from a value, not from .Chart.Version."
-	case first.Path.Has("labels", "annotations"):
-		f.removable = true
 	}
 	return f
 }

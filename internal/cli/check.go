@@ -37,8 +37,7 @@ For each chart and reconciler, in a cluster of its own, check:
 		RunE: func(cmd *cobra.Command, paths []string) error { return a.check(cmd.Context(), f, paths) },
 	}
 	f.register(cmd)
-	cmd.Flags().StringVar(&f.find.Base, "base", "", "what this change replaces: a chart's `PATH`, or a git ref")
-	cmd.Flags().BoolVar(&f.find.All, "all", false, "try every object, and with --base check the targets that did not change too")
+	f.registerBase(cmd)
 	return cmd
 }
 
@@ -108,6 +107,7 @@ func (a *app) check(ctx context.Context, f *checkFlags, paths []string) error {
 	if len(f.targets) == 0 {
 		options.Skipped, options.Faults = skippedUnits(found), faults(found)
 	}
+	options.Fixing = runner.Fixing{Rediscover: rediscover(f.find), Take: f.takeFix}
 	r, err := runner.Run(ctx, plans, options)
 	if err != nil {
 		return err
@@ -117,6 +117,9 @@ func (a *app) check(ctx context.Context, f *checkFlags, paths []string) error {
 		r.ConfigChanges = config.Changes(*found.BaseConfig, f.file)
 	}
 	stamp(&r, found, shard, f.cluster.kind)
+	if f.conclude != nil {
+		return f.conclude(r)
+	}
 	return a.finish(r, f.output)
 }
 

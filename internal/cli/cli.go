@@ -90,7 +90,7 @@ Exit codes: 0 passed, 1 a finding gates, 2 bad usage or input, 3 something could
 	// It is what people try first. The help names only the version command, which says more.
 	root.Flags().Bool("version", false, "")
 	root.Flags().Lookup("version").Hidden = true
-	root.AddCommand(a.checkCommand(), a.releaseCommand(), a.listCommand(), a.reportCommand(), a.explainCommand(), a.initCommand(), a.versionCommand(), a.actionCommand())
+	root.AddCommand(a.checkCommand(), a.fixCommand(), a.releaseCommand(), a.listCommand(), a.reportCommand(), a.explainCommand(), a.initCommand(), a.versionCommand(), a.actionCommand())
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w: see %s --help", err, cmd.CommandPath())
 	})

@@ -16,6 +16,7 @@ import (
 	"github.com/driftgate/driftgate/internal/config"
 	"github.com/driftgate/driftgate/internal/discover"
 	"github.com/driftgate/driftgate/internal/edit"
+	"github.com/driftgate/driftgate/internal/fix"
 	"github.com/driftgate/driftgate/internal/reconcile/spec"
 	"github.com/driftgate/driftgate/internal/result"
 	"github.com/driftgate/driftgate/internal/runner"
@@ -23,7 +24,7 @@ import (
 
 var failOnLevels = []string{string(result.FailOnError), string(result.FailOnWarning), string(result.FailNever)}
 
-// checkFlags are those of check and release.
+// checkFlags are those of check, fix and release.
 type checkFlags struct {
 	find    discover.Options
 	cluster clusterFlags
@@ -37,6 +38,9 @@ type checkFlags struct {
 	file config.Config
 	// changed reports whether a flag was given.
 	changed func(string) bool
+	// These are set by fix: takeFix gets each verified fix, and conclude takes the place of the reports.
+	takeFix  func(fix.Proposal)
+	conclude func(result.Result) error
 }
 
 func (f *checkFlags) register(cmd *cobra.Command) {
@@ -67,6 +71,11 @@ func (f *checkFlags) register(cmd *cobra.Command) {
 	complete(cmd, "installed-by", spec.Names...)
 	complete(cmd, "checks", checks.Names()...)
 	complete(cmd, "fail-on", failOnLevels...)
+}
+
+func (f *checkFlags) registerBase(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.find.Base, "base", "", "what this change replaces: a chart's `PATH`, or a git ref")
+	cmd.Flags().BoolVar(&f.find.All, "all", false, "try every object, and with --base check the targets that did not change too")
 }
 
 // resolve checks the flags, and lays them over the config file.

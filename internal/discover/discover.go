@@ -40,6 +40,8 @@ type Options struct {
 	Config                 config.Config
 	// Renderer runs the templates that lead to further targets.
 	Renderer gitops.Renderer
+	// Edited takes the place of manifests' contents, by their absolute paths without symlinks.
+	Edited map[string][]byte
 	// TempDir is private to the run. The caller removes it once the plans have been used.
 	TempDir string
 }

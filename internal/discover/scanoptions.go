@@ -12,7 +12,7 @@ import (
 // scanOptions are for scanning the folder root or, if base is set, that copy of it. The config's variables
 // and clusters say what is so outside the repository, which no change to the repository alters; so both sides get the head's.
 func (f *finder) scanOptions(root string, base *baseTree) gitops.Options {
-	options := gitops.Options{Variables: f.Config.Flux.Variables, Renderer: f.Renderer, Charts: f.store, Home: root}
+	options := gitops.Options{Variables: f.Config.Flux.Variables, Renderer: f.Renderer, Charts: f.store, Home: root, Edited: f.Edited}
 	for _, cluster := range f.Config.ArgoCD.Clusters {
 		options.Clusters = append(options.Clusters, gitops.Cluster(cluster))
 	}

@@ -75,9 +75,18 @@ func (r actRepository) commit(fixture, version string) string {
 
 // push adds a commit to the pull request, runs the workflow and returns its log.
 func (r actRepository) push(fixture, version string, wantPass bool) string {
-	t, event, head := r.job.t, r.env["GITHUB_EVENT_PATH"], r.commit(fixture, version)
+	return r.run(r.commit(fixture, version), wantPass)
+}
+
+// run makes a commit the head of the pull request, runs the workflow and returns its log.
+func (r actRepository) run(head string, wantPass bool) string {
+	t, event := r.job.t, r.env["GITHUB_EVENT_PATH"]
 	r.mutex.Lock()
-	r.job.head = head
+	r.job.head, r.review.diffs = head, map[string]string{}
+	for _, file := range strings.Fields(r.git("diff", "--name-only", r.base, head)) {
+		_, hunks, _ := strings.Cut(r.git("diff", r.base, head, "--", file), "\n@@")
+		r.review.diffs[file] = "@@" + hunks
+	}
 	r.mutex.Unlock()
 	write(t, event, history{head: head, fork: r.base}.pull("bug"))
 	act := exec.CommandContext(t.Context(), "act", onPullRequest, "--eventpath", event,
@@ -117,6 +126,27 @@ func TestActFailsAPullRequestUntilItIsFixed(t *testing.T) {
 	if strings.Contains(fixed, "version-rollout") {
 		t.Error(fixed)
 	}
+}
+
+func TestActSuggestsAFixOnceAndWithdrawsItWhenTaken(t *testing.T) {
+	const template = "demo/templates/api.yaml"
+	r := newActRepository(t, "cluster: embedded, checks: rollout")
+	write(t, template, strings.Replace(read(t, template), "      labels:\n", "      labels:\n        chart: demo-{{ .Chart.Version | trunc 5 }}\n", 1))
+	r.git("commit", "--all", "--message=Label the pods")
+	r.run(r.git("rev-parse", "HEAD"), false)
+	r.git("commit", "--allow-empty", "--message=Change nothing")
+	r.run(r.git("rev-parse", "HEAD"), false)
+	posted := r.suggestions(1, 1)[0]
+
+	_, block, _ := strings.Cut(posted.GetBody(), "```suggestion\n")
+	suggested, _, _ := strings.Cut(block, "```")
+	lines := strings.SplitAfter(read(t, posted.GetPath()), "\n")
+	contains(t, lines[posted.GetLine()-1], ".Chart.Version")
+	lines[posted.GetLine()-1] = suggested
+	write(t, posted.GetPath(), strings.Join(lines, "")+"# Still a change.\n")
+	r.git("commit", "--all", "--message=Apply the suggestion")
+	contains(t, r.run(r.git("rev-parse", "HEAD"), true), "outputs=passed,0")
+	r.suggestions(0, 2)
 }
 
 func TestActFailsABreakBesideAnEditToTheConfig(t *testing.T) {

@@ -41,6 +41,7 @@ type job struct {
 	writes    int
 	// faults answer the next writes, each in place of one.
 	faults []http.HandlerFunc
+	review review
 }
 
 func newJob(t *testing.T, event, payload string, extra env) *job {
@@ -95,6 +96,7 @@ func (j *job) api() http.Handler {
 	mux.HandleFunc("GET"+repo+"issues/7/comments", j.list)
 	mux.HandleFunc("POST"+repo+"issues/7/comments", j.save)
 	mux.HandleFunc("PATCH"+repo+"issues/comments/{id}", j.save)
+	j.serveReview(mux, repo)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		j.mutex.Lock()
 		defer j.mutex.Unlock()

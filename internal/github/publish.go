@@ -42,6 +42,7 @@ func (r *Run) Publish(ctx context.Context, res result.Result) error {
 	// A cancelled run has usually been replaced by a newer one.
 	if ctx.Err() == nil {
 		r.comment(ctx, res)
+		r.suggest(ctx, res)
 	}
 	return err
 }

@@ -24,6 +24,7 @@ type checkout struct {
 	// failure is the first read that failed through no fault of the repository's. Much of a scan
 	// takes a file that it cannot read for one that is not there, so Scan fails on this.
 	failure *error
+	edited  map[string][]byte
 }
 
 func newCheckout(root string) checkout {
@@ -39,6 +40,12 @@ func (c checkout) noting(err error) error {
 
 func (c checkout) read(name string) ([]byte, error) {
 	data, err := c.root.Read(name, maxFileSize)
+	if len(c.edited) > 0 {
+		resolved, _ := c.root.Resolve(name) // Read has failed if this does.
+		if text, edited := c.edited[resolved]; edited {
+			data = text
+		}
+	}
 	return bytes.TrimPrefix(data, []byte("\ufeff")), c.noting(err)
 }
 

@@ -21,6 +21,8 @@ type Options struct {
 	Roots []Root
 	// Home is the folder under which findings name files, if the root is a copy of that.
 	Home string
+	// Edited takes the place of files' contents, by their absolute paths without symlinks. It is for trying a fix.
+	Edited map[string][]byte
 }
 
 // Cluster is one that is registered with Argo CD.

@@ -22,7 +22,9 @@ func Scan(ctx context.Context, root string, paths []string, options Options) (*R
 	if err != nil {
 		return nil, err
 	}
-	x := newIndex(newCheckout(root))
+	files := newCheckout(root)
+	files.edited = options.Edited
+	x := newIndex(files)
 	x.ctx, x.Options = ctx, options
 	for _, p := range paths {
 		x.add(p)

@@ -81,7 +81,7 @@ func (s summary) tell(g group) telling {
 				}
 				return f.Mend
 			}),
-			[]paragraph{{diff, "", s.lines(lead.Patch, 40)}}),
+			[]paragraph{{prose, "Verified fix", s.verifiedFix(lead)}, {diff, "", s.lines(lead.Patch, 40)}}),
 		replay: []paragraph{{command, "Replay", lead.Replay}},
 	}
 }

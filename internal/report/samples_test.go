@@ -76,6 +76,9 @@ func pullRequest() result.Result {
 				Object: "Deployment/" + name, Field: "spec.template.metadata.labels[helm.sh/chart]", File: "charts/web/templates/" + name + ".yaml", Line: 17,
 				Message: "Only the chart's version changed, and the pods were replaced.", Diff: "-helm.sh/chart: web-1.1.0\n+helm.sh/chart: web-1.1.1",
 				Mend: "Take helm.sh/chart off the pod template.", Patch: "@@ -17 +17 @@\n-{{ include \"web.labels\" . }}\n+{{ include \"web.selectorLabels\" . }}\n",
+				Fix: &result.Fix{Summary: "Takes helm.sh/chart off the pod template.", Edits: []result.TextEdit{{
+					File: "charts/web/templates/" + name + ".yaml", Line: 17, EndLine: 17, OldText: "{{ include \"web.labels\" . }}\n", NewText: "{{ include \"web.selectorLabels\" . }}\n",
+				}}},
 				Replay: "driftgate check charts/web --checks rollout"})
 		}
 		web.Changes = append(web.Changes, result.Change{Reconciler: reconciler, VersionOnly: []string{"Service/api"},

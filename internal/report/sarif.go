@@ -63,6 +63,7 @@ type (
 		Message       sarifText       `json:"message"`
 		Locations     []sarifLocation `json:"locations"`
 		BaselineState string          `json:"baselineState,omitempty"`
+		Fixes         []sarifFix      `json:"fixes,omitempty"`
 	}
 	sarifLocation struct {
 		Physical struct {
@@ -116,7 +117,7 @@ func (s summary) sarifResults() []sarifResult {
 		if e.State == result.Existing {
 			state = "unchanged"
 		}
-		return sarifResult{e.Rule, e.Severity, sarifMessage(join("\n", e.title, e.body)), sarifLocations(e.file(), e.Line), state}
+		return sarifResult{e.Rule, e.Severity, sarifMessage(join("\n", e.title, e.body)), sarifLocations(e.file(), e.Line), state, sarifFixes(e.Fix)}
 	})...)
 	return results[:min(len(results), sarifMaxResults)]
 }

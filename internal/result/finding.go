@@ -72,9 +72,12 @@ type Finding struct {
 	// File is relative to the working directory, with forward slashes.
 	File string `json:"file,omitempty"`
 	Line int    `json:"line,omitempty"`
-	// Mend says what to change, and Patch is that change as a unified diff, where one is known.
+	// Mend says what to change, and Patch is Fix as a unified diff.
 	Mend  string `json:"mend,omitempty"`
 	Patch string `json:"patch,omitempty"`
+	// Fix is nil unless one was verified. NoFix then says why, if one was looked for.
+	Fix   *Fix   `json:"fix,omitempty"`
+	NoFix string `json:"noFix,omitempty"`
 	// Remedy is the reconciler setting that fixed a trial; nil when none did.
 	Remedy *Remedy `json:"remedy,omitempty"`
 	// ConvergedInBase is set for a trial that the base's reconciler corrected, so the change made it worse.

@@ -42,6 +42,7 @@ type Options struct {
 	Faults []gate.Fault
 	// ReplayFlags are those that a finding needs, besides its target's, to show again.
 	ReplayFlags []string
+	Fixing      Fixing
 
 	Start cluster.Starter
 	Pods  cluster.Pods
@@ -95,12 +96,15 @@ func Run(ctx context.Context, plans []unit.Plan, o Options) (result.Result, erro
 	}
 	o.tryVariants(entries, p)
 	p.pending.Wait()
+	r := o.judge(entries)
+	if ctx.Err() == nil {
+		o.addFixes(ctx, &r, entries, p)
+	}
 	close(p.queue)
 	slots.Wait()
 	if err != nil {
 		return result.Result{}, err
 	}
-	r := o.judge(entries)
 	r.Errors = append(r.Errors, p.errors...)
 	if ctx.Err() != nil {
 		r.Errors = append(r.Errors, "The run was cut short: "+context.Cause(ctx).Error()+".")

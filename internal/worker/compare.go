@@ -52,7 +52,7 @@ func (e *examination) compare(ctx context.Context, p pair) (gate.Comparison, err
 		asked = p.checks
 	}
 	comparison.Head = checks.Read(run, asked, e.presenter(p.head))
-	if err != nil || p.base == nil {
+	if err != nil || p.base == nil || len(e.Trying) > 0 {
 		return comparison, err
 	}
 	hasNews := slices.ContainsFunc(comparison.Head.Findings, func(f result.Raised) bool { return !gate.Repeats(f, e.Known) })
@@ -118,6 +118,9 @@ func (e *examination) examineBase(ctx context.Context, release *render.Release, 
 // perform runs the checks' experiments, tells the parent of each, and times it.
 func (e *examination) perform(ctx context.Context, series *experiment.Series, asked []string, keptValues bool) (*record.Run, error) {
 	series.Site, series.Deployed, series.Edits, series.ExtraEdits = e.site, e.Target.Deployed, e.Edits, e.ExtraEdits
+	if len(e.Trying) > 0 {
+		series.OnlyTrials = func(object.Ref, string) bool { return false }
+	}
 	run := &record.Run{
 		Revision: series.Revision.Describe(), Under: series.Revision.Under,
 		Deployed: e.Target.Deployed, RealPods: e.site.Sandbox.RealPods(), KeptValues: keptValues,

@@ -32,6 +32,8 @@ func examine(ctx context.Context, request Request, p *parent) Result {
 	case err != nil:
 	case len(e.PlanFor) > 0:
 		found.Plan, err = e.plan(ctx, e.PlanFor)
+	case e.FixFor != nil:
+		found.Fixes, err = e.proposeFixes(ctx, *e.FixFor)
 	default:
 		found.Comparisons, err = e.run(ctx)
 	}

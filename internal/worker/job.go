@@ -32,6 +32,11 @@ type Job struct {
 	// Variants, if set, are tried in place of the target's own values, under which Known has been found.
 	Variants []Variant
 	Known    []result.Raised
+
+	// FixFor, if set, makes it the job to propose fixes.
+	FixFor *FixRequest
+	// Trying, if set, are the edits of fixes. The checks then run on an edited copy of the head alone, with no drift trials.
+	Trying []result.TextEdit
 }
 
 // NotRun stands for what an error kept the job from.

@@ -6,6 +6,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/driftgate/driftgate/internal/fix"
 	"github.com/driftgate/driftgate/internal/source/render"
 	"github.com/driftgate/driftgate/internal/source/variant"
 	"github.com/driftgate/driftgate/internal/unit"
@@ -24,6 +25,9 @@ type revisions struct {
 func (e *examination) load(ctx context.Context, t unit.Target) (revisions, error) {
 	e.parent.send(reply{Progress: "render"})
 	head, err := render.Load(t.Release)
+	if err == nil && len(e.Trying) > 0 {
+		head, err = fix.Edited(head, e.Trying)
+	}
 	if err != nil {
 		return revisions{}, err
 	}

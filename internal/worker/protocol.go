@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"github.com/driftgate/driftgate/internal/child"
+	"github.com/driftgate/driftgate/internal/fix"
 	"github.com/driftgate/driftgate/internal/gate"
 	"github.com/driftgate/driftgate/internal/sandbox"
 )
@@ -24,6 +25,7 @@ type Request struct {
 type Result struct {
 	Comparisons   []gate.Comparison
 	Plan          *Plan
+	Fixes         *fix.Plan
 	ServerVersion string
 	// ClusterFailed says that the cluster failed, and should not be used again.
 	ClusterFailed bool

@@ -144,7 +144,6 @@ func checkPlaceIsALine(t *testing.T, template, partials, path string) {
 	if place.Line < 1 || place.Line > strings.Count(place.File.Text, "\n")+1 {
 		t.Fatalf("%s is no line of %q", spelled(place), place.File.Text)
 	}
-	locate.DropEntries(place, "file", []string{"helm.sh/chart"})
 }
 
 func TestAnyJumbleOfLinesGivesALine(t *testing.T) {
