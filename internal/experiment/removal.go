@@ -22,6 +22,11 @@ func (r *release) replaceWith(ctx context.Context, next Revision) (record.Step, 
 		return record.Step{Before: before, After: r.state, Failure: removal.Failure}, err
 	}
 	r.state = record.NewState(nil, object.Set{})
+	for _, held := range removal.Held {
+		if held.OwnFinalizer {
+			r.state.Notes = append(r.state.Notes, held.Ref.String()+" has a finalizer, so its removal waits for the controller that owns that.")
+		}
+	}
 	if next.Empty() {
 		return record.Step{Before: before, After: r.state}, nil
 	}

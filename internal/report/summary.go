@@ -116,7 +116,7 @@ func (s summary) scope() string {
 
 // describe gives a chart's versions, and the kind of a target that has no chart unless its name says it.
 func describe(t result.Target) string {
-	if t.Kind != "" && !strings.HasPrefix(t.Name, t.Kind+"/") {
+	if t.Kind != "" && t.Chart == "" && !slices.Contains(strings.Split(t.Name, "/"), t.Kind) {
 		return t.Kind + " " + t.Name
 	}
 	return join(" ", t.Name, join(" -> ", distinct([]string{t.BaseVersion, t.Version})...))
