@@ -22,8 +22,8 @@ func (a *app) checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check [PATH...]",
 		Short: "Install, edit, upgrade and remove charts, and report what the reconciler did",
-		Long: `PATH is a chart folder, a .tgz, an oci:// reference, a repository root, or YAML with HelmReleases
-or Applications. The default is the current folder.
+		Long: `PATH is a chart folder, a .tgz, an oci:// reference, a repository root, or YAML with HelmReleases,
+Kustomizations or Applications. The default is the current folder.
 
 For each chart and reconciler, in a cluster of its own, check:
   1. installs the chart, and sees that the reconciler then reports it in sync (install);

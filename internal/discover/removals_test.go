@@ -86,6 +86,10 @@ func TestWhatAChangeRemoves(t *testing.T) {
 		"under a root that does not prune": {
 			base: with(appOfApps, tree{"root.yaml": fmt.Sprintf(argoFolder, "root", "argocd")}), remove: []string{"argocd/worker.yaml"}, says: "nothing prunes it",
 		},
+		"an Application that the root's overlay leaves out": {
+			base: with(appOfApps, tree{"argocd/kustomization.yaml": "resources: [web.yaml]"}), edit: edits{{"argocd/worker.yaml", "apps/worker", "absent"}},
+			want: "not-deployed argocd/worker.yaml",
+		},
 		"a root is deleted": {base: appOfApps, remove: []string{"root.yaml", "argocd"}, want: "web:removed; worker:removed", says: "removes Application/root"},
 		"a root that applies itself": {
 			base: with(appOfApps, tree{"argocd/root.yaml": cascading("root", "argocd"), "root.yaml": ""}), remove: []string{"argocd/web.yaml"}, want: "web:removed",

@@ -52,7 +52,9 @@ func (a argo) resolvePlain(c *cluster, r *release, app application, s argoSource
 	var objects []object
 	if isOverlay && s.Directory == nil {
 		objects, err = a.readOverlay(r, v, dir, argoValues{argo: a, release: r, app: app, source: s})
-		c.territory = append(c.territory, v.origin(dir))
+		if err == nil && slices.ContainsFunc(objects, object.leadsToRelease) {
+			c.territory = append(c.territory, v.origin(dir))
+		}
 	} else {
 		objects, err = a.readDirectory(r, v, dir, s)
 	}

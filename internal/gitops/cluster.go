@@ -29,7 +29,7 @@ type cluster struct {
 	takenUp  map[instance]*applier
 	// consumed holds the files that its builds read, and charts the local charts that it deploys.
 	consumed, charts map[string]bool
-	// territory lists the folders that its units build with kustomize.
+	// territory lists the folders that its Kustomizations build, and the overlays from which its Applications take others.
 	territory []string
 	// isRoot says that it starts from a chart, and prefixesNames that its name goes before those of its Applications.
 	isRoot, prefixesNames bool

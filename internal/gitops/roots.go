@@ -123,6 +123,8 @@ func splitByDeployment(clusters []*cluster, paths []string) (deployed, undeploye
 			known = append(known, c)
 		case len(c.followed) > 0:
 			allKnown = false
+		case len(c.territory) > 0:
+			known = append(known, c)
 		}
 	}
 	isBesideRoots := allKnown && slices.ContainsFunc(known, (*cluster).isBootstrapped)

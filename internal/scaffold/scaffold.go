@@ -36,7 +36,7 @@ type Options struct {
 // Outcome says what Init saw and did. Its paths are relative to Root, with forward slashes.
 type Outcome struct {
 	Root string
-	// Charts counts chart folders, and Releases the targets in HelmReleases and Applications.
+	// Charts counts chart folders, and Releases the HelmReleases, Kustomizations and sources of Applications.
 	Charts   int
 	Releases int
 	// ChartTesting is the ct.yaml, if there is one.
@@ -134,7 +134,7 @@ func (o *Outcome) create(root *os.Root, name string, content *template.Template)
 
 // String is the outcome as the command prints it.
 func (o Outcome) String() string {
-	lines := []string{fmt.Sprintf("Found in %s: %d chart(s), %d Flux or Argo CD release(s).", o.Root, o.Charts, o.Releases)}
+	lines := []string{fmt.Sprintf("Found in %s: %d chart(s), %d Flux or Argo CD unit(s).", o.Root, o.Charts, o.Releases)}
 	for _, name := range o.Wrote {
 		lines = append(lines, "Wrote "+name+".")
 	}
