@@ -77,7 +77,7 @@ func (c stickyComment) post(ctx context.Context, client *gh.Client) (string, err
 	case err != nil:
 		return "", err
 	case earlier == nil && c.onlyUpdate:
-		return "No comment: the pull request touches no chart.", nil
+		return "No comment: the pull request touches nothing that is deployed.", nil
 	case strings.TrimSpace(earlier.GetBody()) == strings.TrimSpace(c.body):
 		return "The comment is up to date.", nil
 	}

@@ -91,7 +91,7 @@ func TestAnEarlierVerdictIsReplaced(t *testing.T) {
 	j := newJob(t, onPullRequest, pullPayload, nil)
 	j.publish(checked("a"))
 	j.publish(result.Result{})
-	contains(t, j.comments[0].GetBody(), "no chart was checked")
+	contains(t, j.comments[0].GetBody(), "nothing was checked")
 	must(t, j.load().Fail(t.Context(), errors.New("no cluster")))
 	contains(t, j.comments[0].GetBody(), "driftgate incomplete", "no cluster")
 }

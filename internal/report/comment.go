@@ -42,7 +42,7 @@ func (c comment) head() string {
 
 func (c comment) sections() []section {
 	edits := c.gateEdits()
-	findings := slices.Concat(c.findingBlocks(), c.unchecked())
+	findings := slices.Concat(c.findingBlocks(), c.uncheckedBlocks())
 	sections := []section{
 		{ofBlockers, "Could not run", false, collect(c.blockers(), sentence)},
 		{ofGateEdits, edits.title, false, distinct([]string{c.bullets(edits.items)})},
@@ -85,15 +85,32 @@ func (c comment) findingBlocks() []string {
 
 func (c comment) findingBlock(g group, inSight depth) string {
 	f, parts := g.lead(), c.parts(g)
-	title := fmt.Sprintf("**%s** %s: %s", sentence(string(f.Severity)), codeSpan(f.Rule), sentence(c.leadSubject(g)))
+	title := findingTitle(f.Severity, f.Rule, c.leadSubject(g))
 	label := "Why it matters, and how to reproduce it"
 	if inSight < ofFix {
 		label = "Details and fix"
 	}
-	return join("\n\n",
-		join(" ", severityMarks[f.Severity], title, around("(", sentence(g.place()), ")")),
+	if g.place() != f.Object {
+		title += around(" (", sentence(g.place()), ")")
+	}
+	return join("\n\n", title,
 		markdownParagraphs(slices.Concat(parts[:inSight+1]...)),
 		fold(label, markdownParagraphs(slices.Concat(parts[inSight+1:]...))))
+}
+
+func findingTitle(severity result.Severity, rule, subject string) string {
+	return fmt.Sprintf("%s **%s** %s: %s", severityMarks[severity], sentence(string(severity)), codeSpan(rule), sentence(subject))
+}
+
+// uncheckedBlocks leaves out why it matters, which its title says.
+func (c comment) uncheckedBlocks() []string {
+	title, paragraphs := c.uncheckedList()
+	if len(paragraphs) == 0 {
+		return nil
+	}
+	why := c.rule(result.UncheckedChange).Why
+	paragraphs = where(paragraphs, func(p paragraph) bool { return p.text != why })
+	return []string{findingTitle(result.Warning, result.UncheckedChange, title) + "\n\n" + markdownParagraphs(paragraphs)}
 }
 
 func (c comment) worseDrift() section {

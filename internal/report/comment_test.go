@@ -53,6 +53,7 @@ func TestWhatTargetsShareIsSaidOnce(t *testing.T) {
 		"Deletes 20 objects": 1, "Restarts 19 workloads": 1, "containers[*].image": 1, "Nothing new in 10 of them": 1,
 		"Restarts Deployment/app07 in HelmRelease/app07, because of spec.template.spec.volumes": 1,
 	})
+	wantTimes(t, words(t, "text", r), map[string]int{"no object changes": 1, "10 targets: no object changes": 1})
 	comment := Comment(r, MarkdownOptions{})
 	wantTimes(t, comment, map[string]int{"+team: shop": 1, "app25": 0})
 	if len(comment) > 1500 {

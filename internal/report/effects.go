@@ -45,7 +45,7 @@ func (s summary) effects() (title string, lines []string) {
 	if len(restarts)+len(removals) == 0 {
 		title += "; nothing restarts"
 	}
-	return title + ".", slices.Concat(removals, e.deletionLines(), restarts, e.sentences(services))
+	return title + ".", slices.Concat(removals, e.deletionLines(), restarts, e.sentences(changedServices))
 }
 
 type effectList struct {
@@ -107,6 +107,15 @@ func (e effectList) sentences(of func(result.Target) []string) []string {
 		return e.list(targetsOf(same), 3) + ": " + same[0].what
 	})
 	return distinct(append(lines, around("and ", countIfAny(omitted, "more change"), " of this kind")))
+}
+
+// changedServices leaves out those that simply go, which are among the deletions.
+func changedServices(t result.Target) []string {
+	t.Changes = collect(t.Changes, func(c result.Change) result.Change {
+		c.Services = where(c.Services, func(s result.ServiceChange) bool { return s.Port+s.Successor != "" })
+		return c
+	})
+	return services(t)
 }
 
 // deletionLines has a line for the objects that go in the same targets.

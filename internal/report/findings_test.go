@@ -48,7 +48,7 @@ func TestAFindingOfNoTargetIsInEveryFormat(t *testing.T) {
 					if !strings.Contains(report, f.Message) || !strings.Contains(report, f.File) || !strings.Contains(report, rule) {
 						t.Errorf("%s lacks %+v:\n%s", format, f, report)
 					}
-					wantTimes(t, report, map[string]int{"no findings": 0, "no chart was checked": 0})
+					wantTimes(t, report, map[string]int{"no findings": 0, "nothing was checked": 0})
 				}
 				gates := severity == result.Error
 				if a := Annotations(r); len(a) != 1 || a[0].File != f.File || a[0].Gates != gates {

@@ -17,7 +17,7 @@ func (s summary) headline() string {
 	case tally == "" && len(s.findings)+len(s.leftOut) > 0:
 		return "no new findings"
 	case tally == "" && len(s.Targets) == 0:
-		return "no chart was checked"
+		return "nothing was checked"
 	case tally == "":
 		return "no findings"
 	case s.FailOn == result.FailNever:

@@ -23,3 +23,11 @@ func TestTheUpgradeNamesServicesThatGo(t *testing.T) {
 		}
 	}
 }
+
+func TestTheCommentNamesAServiceThatGoesOnce(t *testing.T) {
+	r := decided(result.Target{Name: "web", Changes: []result.Change{{
+		Objects:  []result.ObjectChange{{Object: "Service/old", Action: result.Removed}},
+		Services: []result.ServiceChange{{Object: "Service/old"}, {Object: "Service/web", Port: "80"}},
+	}}})
+	wantTimes(t, inSight(t, r), map[string]int{"Service/old": 1, "Service/web port 80 is removed": 1})
+}

@@ -48,12 +48,17 @@ func agreed[T, U any](changes []result.Change, of func(result.Change) []T, word 
 	})
 }
 
+// upgrades only counts the targets that stay as they are, where there are several.
 func (s summary) upgrades() []upgrade {
 	upgraded := where(s.Targets, func(t result.Target) bool { return len(t.Changes) > 0 })
-	return collect(groupBy(upgraded, func(t result.Target) string {
+	var counted []upgrade
+	if quiet := len(upgraded) - len(where(upgraded, changesObjects)); s.brevity == brief && quiet > 1 {
+		upgraded, counted = where(upgraded, changesObjects), []upgrade{{title: count(quiet, "target") + ": no object changes; nothing restarts"}}
+	}
+	return append(collect(groupBy(upgraded, func(t result.Target) string {
 		return key(t.Path, cmp.Or(t.Chart, t.Name), t.BaseVersion, t.Version, tallyObjects(t),
 			key(removals(t)...), key(deleted(t)...), key(s.restarts(t)...), key(services(t)...))
-	}), s.upgrade)
+	}), s.upgrade), counted...)
 }
 
 func (s summary) upgrade(alike []result.Target) upgrade {
