@@ -87,7 +87,10 @@ func (c comment) findingBlock(g group, inSight depth) string {
 	f, parts := g.lead(), c.parts(g)
 	title := findingTitle(f.Severity, f.Rule, c.leadSubject(g))
 	label := "Why it matters, and how to reproduce it"
-	if inSight < ofFix {
+	switch {
+	case inSight < ofFix && f.Fix != nil:
+		label = "Details and verified fix"
+	case inSight < ofFix:
 		label = "Details and fix"
 	}
 	if g.place() != f.Object {
