@@ -19,10 +19,14 @@ import (
 // retrial is a job that runs again with fixes.
 type retrial struct {
 	*job
+	// name is the target's.
+	name string
 	// solved are the findings that must be gone, and known all that it may find besides.
 	solved []result.Finding
 	known  []result.Raised
 }
+
+const stillThere = "it is still there with the edit that was tried"
 
 var errOverridden = errors.New("another file overrides the edit to its HelmRelease or Application")
 
@@ -55,19 +59,38 @@ func (o Options) conclude(rep *repair, retrials []retrial, failure error, p *poo
 	if errors.Is(failure, errOverridden) {
 		objection, failure = failure.Error(), nil
 	}
+	var staying []fix.Problem
 	for _, t := range retrials {
-		failure, objection = cmp.Or(failure, t.failure()), cmp.Or(objection, t.objection(o.Config.Rules))
+		failure, objection = cmp.Or(failure, t.failure()), cmp.Or(objection, t.brings(o.Config.Rules))
+		staying = append(staying, t.staying()...)
 	}
+	held, allHold := holding(slices.Concat(rep.verified, tried), staying)
 	switch {
 	case failure != nil:
 		o.giveUp(rep, solvedBy(tried), failure, p)
-	case objection == "":
-		rep.verified = append(rep.verified, tried...)
+	case objection == "" && allHold:
+		rep.verified = held
+		rep.refuse(staying, stillThere)
 	case len(tried) > 1:
 		rep.untried = slices.Collect(slices.Chunk(tried, 1))
 	default:
-		rep.refuse(solvedBy(tried), objection)
+		rep.refuse(solvedBy(tried), cmp.Or(objection, stillThere))
 	}
+}
+
+// holding takes the findings that stay off the proposals, and reports whether each is still worth making. An edit to
+// a template is if it helps under some reconcilers. An override has parts for each finding, so all must be gone.
+func holding(proposals []fix.Proposal, staying []fix.Problem) ([]fix.Proposal, bool) {
+	var held []fix.Proposal
+	for _, proposal := range proposals {
+		gone := slices.DeleteFunc(slices.Clone(proposal.Solves), func(problem fix.Problem) bool { return slices.Contains(staying, problem) })
+		if len(gone) == 0 || proposal.Override != nil && len(gone) < len(proposal.Solves) {
+			return nil, false
+		}
+		proposal.Solves = gone
+		held = append(held, proposal)
+	}
+	return held, true
 }
 
 func solvedBy(proposals []fix.Proposal) []fix.Problem {
@@ -92,7 +115,7 @@ func (o Options) retrials(ctx context.Context, rep *repair, proposals []fix.Prop
 	for _, e := range rep.entries {
 		for _, own := range e.jobs {
 			for _, v := range e.variants() {
-				t := retrial{job: &job{Job: own.Job}, known: e.found(own.Spec.Text)}
+				t := retrial{job: &job{Job: own.Job}, name: e.name, known: e.found(own.Spec.Text)}
 				t.solved = slices.DeleteFunc(rep.findingsOf(solvedBy(proposals), e, v.Flags), func(f result.Finding) bool { return f.Reconciler != own.Spec.Text })
 				t.Trying = edits
 				if release, isOverridden := overridden[e.name]; isOverridden {
@@ -185,8 +208,20 @@ func (j *job) failure() error {
 	return j.err
 }
 
-// objection is empty if the fixes hold.
-func (t retrial) objection(severities map[string]result.Severity) string {
+// brings names a finding that the fixes bring, if there is one.
+func (t retrial) brings(severities map[string]result.Severity) string {
+	for _, c := range t.result.Comparisons {
+		for _, f := range c.Head.Findings {
+			if !gate.Repeats(f, t.known) && severities[f.Rule] != result.Off {
+				return "the edit that was tried brings " + f.Rule + " on " + f.Object + " under " + t.Spec.Text
+			}
+		}
+	}
+	return ""
+}
+
+// staying returns the findings that were not seen to be gone.
+func (t retrial) staying() []fix.Problem {
 	var found []result.Raised
 	var judged []string
 	for _, c := range t.result.Comparisons {
@@ -195,19 +230,14 @@ func (t retrial) objection(severities map[string]result.Severity) string {
 			judged = append(judged, c.Head.Rules...)
 		}
 	}
-	under := " under " + t.Spec.Text
-	for _, f := range found {
-		if !gate.Repeats(f, t.known) && severities[f.Rule] != result.Off {
-			return "the edit that was tried brings " + f.Rule + " on " + f.Object + under
-		}
-	}
+	var staying []fix.Problem
 	for _, old := range t.solved {
 		stays := slices.ContainsFunc(found, func(f result.Raised) bool {
 			return f.Rule == old.Rule && f.Object == old.Object && f.Group == old.Group && f.Namespace == old.Namespace
 		})
 		if stays || !slices.Contains(judged, old.Rule) {
-			return "the edit that was tried does not end " + old.Rule + " on " + old.Object + under
+			staying = append(staying, fix.Problem{Target: t.name, ID: old.ID})
 		}
 	}
-	return ""
+	return staying
 }
