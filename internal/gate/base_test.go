@@ -40,7 +40,7 @@ func TestAFindingIsPlacedAgainstTheBase(t *testing.T) {
 		var states []string
 		for _, f := range judge(gate.Policy{}, target(compared(c.head, c.base))).Targets[0].Findings {
 			states = append(states, string(f.State))
-			if f.ID != f.Identity() || f.State == result.Fixed && f.Patch != "" {
+			if f.ID != f.Identity() {
 				t.Errorf("%s: got %+v", name, f)
 			}
 		}

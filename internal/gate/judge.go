@@ -124,7 +124,7 @@ func (p Policy) judgeFindings(judged result.Target, t Target, c Comparison) []re
 func (p Policy) addRest(judged *result.Target, t Target, c Comparison) {
 	for _, raised := range newBaseline(t, c).fixed() {
 		f := raised.Finding
-		f.Reconciler, f.State, f.Patch, f.File, f.Line = c.Reconciler, result.Fixed, "", "", 0
+		f.Reconciler, f.State, f.File, f.Line = c.Reconciler, result.Fixed, "", 0
 		f.Severity, f.SeverityReason = ownSeverity(raised.Rule, raised.Circumstance, t)
 		judged.Findings = append(judged.Findings, f)
 	}
