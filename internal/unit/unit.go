@@ -135,6 +135,8 @@ type Chart struct {
 	// Source is the chart's folder relative to the working directory, with forward slashes,
 	// so that findings can point at templates. It is empty for a chart that is not in the checkout.
 	Source string
+	// Origin is that folder's absolute path, for a worker, which has another working directory.
+	Origin string
 	// Digest covers what the chart installs: not its version, README, ci/ or other metadata.
 	Digest string
 }

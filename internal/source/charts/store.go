@@ -72,6 +72,9 @@ func (s *Store) Local(ctx context.Context, root, path string, build unit.Build) 
 		}
 		chart, err := s.save(ctx, built)
 		chart.Source = s.source(path)
+		if chart.Source != "" {
+			chart.Origin = path
+		}
 		return chart, err
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -91,8 +92,9 @@ func parseFolder(folder string, files map[string][]byte, newBlock func() Block) 
 // markDownloads looks in the checkout, since the release's copy has every dependency unpacked alike.
 func (c *Chart) markDownloads(release *render.Release) {
 	isInCheckout := func(file string) bool {
-		_, err := os.Stat(file)
-		return release.Chart.Source != "" && err == nil
+		fromChart, relErr := filepath.Rel(release.Chart.Source, file)
+		_, err := os.Stat(filepath.Join(release.Chart.Origin, fromChart))
+		return release.Chart.Origin != "" && relErr == nil && err == nil
 	}
 	for _, subchart := range c.Subcharts {
 		isRemote := slices.ContainsFunc(c.Metadata.Dependencies, func(d *chartv2.Dependency) bool {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -148,7 +147,7 @@ func TestOnlyDependenciesInTheCheckoutCount(t *testing.T) {
 		if c.inCheckout != "" {
 			checkout[c.inCheckout] = ""
 		}
-		if got := changed(t, base, unit.Chart{Dir: write(t, head), Source: filepath.ToSlash(write(t, checkout))}); got != c.want {
+		if got := changed(t, base, unit.Chart{Dir: write(t, head), Source: "charts/web", Origin: write(t, checkout)}); got != c.want {
 			t.Errorf("%+v: got %q", c, got)
 		}
 	}
