@@ -1,5 +1,5 @@
 name: driftgate
-description: Install a Helm chart into a real API server, and see what Helm, Flux or Argo CD does with it.
+description: Install a Helm chart or a GitOps change into a real API server, and see what Helm, Flux or Argo CD does with it.
 branding:
   icon: anchor
   color: blue
@@ -8,11 +8,11 @@ inputs:
   mode:
     description: "`check`, `release` or `report`. Unset, it is `report` under `workflow_run`, `release` when `repo` is set, and otherwise `check`."
   paths:
-    description: "What to check, one per line: charts, a repository root, or YAML holding HelmReleases or Applications. Unset, the whole repository. For `report`, saved JSON results or folders of them."
+    description: "What to check, one per line: charts, a repository root, or YAML holding HelmReleases, Kustomizations or Applications. Unset, the whole repository. For `report`, saved JSON results or folders of them."
   base:
     description: The git ref or path that this change replaces, or `none`. Unset, it comes from the event.
   all:
-    description: "`true` checks unchanged charts too."
+    description: "`true` checks unchanged targets too, and tries every object."
   repo:
     description: For `release`, the URL of the chart repository or OCI registry.
   from:

@@ -12,11 +12,11 @@ import (
 func raceNotes(upgrade *record.Upgrade) []string {
 	var units []string
 	handed := map[string][]string{}
-	for _, handover := range upgrade.Handed {
-		if handed[handover.To] == nil {
-			units = append(units, handover.To)
+	for _, transfer := range upgrade.Handed {
+		if handed[transfer.To] == nil {
+			units = append(units, transfer.To)
 		}
-		handed[handover.To] = append(handed[handover.To], handover.Ref.String())
+		handed[transfer.To] = append(handed[transfer.To], transfer.Ref.String())
 	}
 	var notes []string
 	for _, unit := range units {
@@ -28,7 +28,7 @@ func raceNotes(upgrade *record.Upgrade) []string {
 
 // heirOf names the unit that takes over an object; empty if none does.
 func heirOf(upgrade *record.Upgrade, ref object.Ref) string {
-	i := slices.IndexFunc(upgrade.Handed, func(h record.Handover) bool { return h.Ref == ref })
+	i := slices.IndexFunc(upgrade.Handed, func(h record.Transfer) bool { return h.Ref == ref })
 	if i < 0 {
 		return ""
 	}

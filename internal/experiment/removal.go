@@ -53,7 +53,7 @@ func accountForNeighbours(upgrade *record.Upgrade, neighbours []unit.Neighbour) 
 			continue
 		}
 		if neighbour.Unit != "" {
-			upgrade.Handed = append(upgrade.Handed, record.Handover{Ref: neighbour.Ref, To: neighbour.Unit})
+			upgrade.Handed = append(upgrade.Handed, record.Transfer{Ref: neighbour.Ref, To: neighbour.Unit})
 			continue
 		}
 		upgrade.After.Live[neighbour.Ref], upgrade.Kept = was, append(upgrade.Kept, neighbour.Ref)

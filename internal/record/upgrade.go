@@ -26,7 +26,7 @@ type Upgrade struct {
 	// Withheld are the objects that differ from a fresh install only because the user's ignore rules kept the change from them.
 	Withheld []object.Ref
 	// Handed are the objects that it deleted, and that another unit deploys now.
-	Handed []Handover
+	Handed []Transfer
 	// SecondInstall is another fresh install, made if the upgrade's result differs from the first. It shows what the server makes up.
 	SecondInstall *State
 
@@ -54,8 +54,8 @@ type IgnoredValue struct {
 	Given bool
 }
 
-// Handover is an object that passes to another unit.
-type Handover struct {
+// Transfer is an object that passes to another unit.
+type Transfer struct {
 	Ref object.Ref
 	To  string
 }
