@@ -40,14 +40,14 @@ func (f *finder) scanChange(ctx context.Context, s *scope) (*repoChange, error) 
 	if err != nil {
 		return nil, err
 	}
-	c.now = c.after.Manifests()
-	if needsBase || tree != nil && len(c.now)+len(c.after.Faults) > 0 {
+	if needsBase || tree != nil && len(c.after.Manifests())+len(c.after.Faults) > 0 {
 		c.before, err = scanBase()
 		if err != nil {
 			return nil, unreadableBase(err)
 		}
 	}
-	c.was, c.Comparison = c.before.Manifests(), gitops.Compare(c.before, c.after)
+	c.Comparison = gitops.Compare(c.before, c.after)
+	c.was, c.now = c.Manifests()
 	for _, entry := range slices.Concat(c.before.Entries, c.after.Entries) {
 		for _, file := range entry.Reads {
 			if entry.LocalChart != "" && isManifest(file) && path.Base(file) != "values.yaml" {

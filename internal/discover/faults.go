@@ -68,7 +68,10 @@ func (c *repoChange) isRefusedAnew(m gitops.Manifest) bool {
 // isNewAndBroken reports whether the change adds a unit that cannot work, or gives a broken one another fault.
 // One that worked in the base is a matter for breakage, and a missing source for brokenReference.
 func (c *repoChange) isNewAndBroken(m gitops.Manifest) bool {
-	if c.base.tree == nil || m.State != gitops.Invalid && (m.State != gitops.Dangling || lacksSource(m)) {
+	if c.base.tree == nil {
+		return m.Refused
+	}
+	if m.State != gitops.Invalid && (m.State != gitops.Dangling || lacksSource(m)) {
 		return false
 	}
 	_, workedBefore := c.breakage(m)

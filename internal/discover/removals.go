@@ -47,7 +47,7 @@ func (f *finder) removalCandidates(change *repoChange) []candidate {
 func (c *repoChange) removedUnchecked() []Skipped {
 	var removed []Skipped
 	for _, before := range c.before.Skipped {
-		isThere := slices.ContainsFunc(c.now, func(m gitops.Manifest) bool { return sameObject(m, before) })
+		isThere := slices.ContainsFunc(c.now, func(m gitops.Manifest) bool { return sameObject(m, before) || slices.Contains(m.Under, before.ID) })
 		if c.inScope(before) && !isThere && !hiddenByFailure(before, c.now) {
 			removed = append(removed, Skipped{
 				Name: before.Name, Path: confine.Display(filepath.Join(c.base.tree.head, before.Path)), Cause: result.KnownLimit,

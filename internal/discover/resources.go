@@ -22,10 +22,10 @@ func (d deployed) identity() string { return d.by.Name + "\x00" + d.ID }
 
 // changedResources tells, file by file, of what the change alters and no target covers: encrypted values, sources, and some settings of units.
 func (c *repoChange) changedResources() []Skipped {
-	before, after := c.resourcesOf(c.was), c.resourcesOf(c.now)
+	before, after := c.resourcesOf(slices.Concat(c.was, c.before.Starts)), c.resourcesOf(slices.Concat(c.now, c.after.Starts))
 	covered := c.coveredInputs()
 	byFile := map[string][]deployed{}
-	collect := func(side, other []deployed, failures []gitops.Manifest) {
+	collect := func(side, other []deployed, failures, starts []gitops.Manifest) {
 		digests := map[string][]string{}
 		for _, d := range other {
 			digests[d.identity()] = append(digests[d.identity()], d.Digest)
@@ -34,8 +34,9 @@ func (c *repoChange) changedResources() []Skipped {
 			others := digests[d.identity()]
 			switch {
 			case slices.Contains(others, d.Digest), covered[d.File+"\x00"+d.ID] && !d.Encrypted:
-			case d.Intrinsic && c.hasBrokenSource(d.by.ID):
+			case d.Intrinsic && (c.hasBrokenSource(d.by.ID) || c.isElsewhere(d.by.Name)):
 			case len(others) == 0 && (d.Intrinsic || hiddenByFailure(*d.by, failures)):
+			case len(others) == 0 && c.isOnlyOutOfSight(d, starts):
 			default:
 				file := c.changedFileOf(d)
 				byFile[file] = append(byFile[file], d)
@@ -43,13 +44,24 @@ func (c *repoChange) changedResources() []Skipped {
 		}
 	}
 	// What one side lacks only because it fails to build is told as that failure.
-	collect(after, before, c.was)
-	collect(before, after, c.now)
+	collect(after, before, c.was, c.before.Starts)
+	collect(before, after, c.now, c.after.Starts)
 	var all []Skipped
 	for _, file := range slices.Sorted(maps.Keys(byFile)) {
 		all = append(all, describeResources(c.shown(file), byFile[file]))
 	}
 	return all
+}
+
+// isElsewhere reports whether a unit now takes its files from another repository, for which any change to it is listed already.
+func (c *repoChange) isElsewhere(name string) bool {
+	return slices.ContainsFunc(c.now, func(m gitops.Manifest) bool { return m.Name == name && m.State == gitops.Elsewhere })
+}
+
+// isOnlyOutOfSight reports whether a manifest at a starting point is untouched, and the other side just does not start there.
+func (c *repoChange) isOnlyOutOfSight(d deployed, starts []gitops.Manifest) bool {
+	isSameOverlay := func(start gitops.Manifest) bool { return start.Path != "" && start.Path == d.by.Path }
+	return d.by.Name == "" && !c.base.pathChanged(filepath.Join(c.root, d.File)) && !slices.ContainsFunc(starts, isSameOverlay)
 }
 
 func (c *repoChange) resourcesOf(manifests []gitops.Manifest) []deployed {
@@ -89,7 +101,7 @@ func (c *repoChange) changedFileOf(d deployed) string {
 		return d.File
 	}
 	suspects := slices.DeleteFunc(append(slices.Clone(d.by.Reads), d.by.Path), func(file string) bool {
-		return !isChanged(file) || slices.ContainsFunc(d.by.Resources, func(other gitops.Resource) bool { return other.File == file && !other.Intrinsic })
+		return file == "" || !isChanged(file) || slices.ContainsFunc(d.by.Resources, func(other gitops.Resource) bool { return other.File == file && !other.Intrinsic })
 	})
 	if len(suspects) == 0 {
 		return d.File
@@ -105,6 +117,9 @@ func describeResources(file string, changed []deployed) Skipped {
 	slices.Sort(names)
 	names = slices.Compact(names)
 	why := "no experiment sees that"
+	if !slices.ContainsFunc(changed, func(d deployed) bool { return d.by.Name != "" }) {
+		why = "no Kustomization or Application in this repository applies that"
+	}
 	if slices.ContainsFunc(changed, func(d deployed) bool { return d.Encrypted }) {
 		why = "what SOPS has encrypted cannot be read"
 	}

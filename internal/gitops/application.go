@@ -17,6 +17,9 @@ import (
 	"github.com/driftgate/driftgate/internal/unit"
 )
 
+// argoNamespace is where an Application that names no namespace is taken to be.
+const argoNamespace = "argocd"
+
 // application holds the fields of an Argo CD Application that matter here.
 type application struct {
 	Metadata struct {
@@ -139,13 +142,16 @@ func (c *cluster) applicationNames(o object, name string) []string {
 	return append([]string{name}, c.names(o, name)...)
 }
 
-// unseenSettings are a source's cluster and, if it is this checkout, its revision, which is not looked up.
+// unseenSettings are a source's cluster and, if it is taken to be this checkout, its repository and revision, which are not looked up.
 func (a argo) unseenSettings(r release, s argoSource) Resource {
 	settings := r.destination
+	if r.Remote.Repository == "" {
+		settings += "\x00" + repositoryKey(s.RepoURL)
+	}
 	if r.Remote.Repository == "" && !followsDefaultBranch(s) {
 		settings += "\x00" + s.TargetRevision
 	}
-	return Resource{ID: path.Join(r.key(), r.part), Name: "the revision or the cluster of " + r.String(), File: r.file, Digest: digest([]byte(settings)), Intrinsic: true}
+	return Resource{ID: path.Join(r.key(), r.part), Name: "the repository, the revision or the cluster of " + r.String(), File: r.file, Digest: digest([]byte(settings)), Intrinsic: true}
 }
 
 func followsDefaultBranch(s argoSource) bool {

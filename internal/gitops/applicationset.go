@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
+	"slices"
 
 	"github.com/driftgate/driftgate/internal/expand"
 	"github.com/driftgate/driftgate/internal/unit"
@@ -55,7 +57,8 @@ func (a argo) generate(c *cluster, o object) []object {
 		err = cmp.Or(err, e.gap)
 		if err != nil {
 			isPartial = isPartial || stateOf(err) == Unsupported && (len(made) > 0 || len(set.Spec.Generators) > 1)
-			c.failReading(o, origin{reads: a.pathsNamedIn(o), partial: isPartial}, o.orUnknown(err))
+			isPartial = isPartial || e.unmatched && len(set.Spec.Generators) > 1
+			c.failReading(o, origin{reads: a.pathsNamedIn(o), partial: isPartial, unmatched: e.unmatched}, o.orUnknown(err))
 		}
 		if errors.Is(err, unit.ErrInvalid) {
 			break // A template that breaks a limit would break it again.
@@ -74,7 +77,10 @@ func (e *expansion) applications(set applicationSet, entry values) ([]object, er
 	var errs []error
 	for _, kind := range g.kinds() {
 		sets, err := e.run(g, kind, 0)
-		if err = cmp.Or(err, e.checkRepositories(sets)); err != nil {
+		if err == nil {
+			err = e.checkRepositories(sets)
+		}
+		if err != nil {
 			return apps, err
 		}
 		template := overlay(set.Spec.Template, g.specs[kind].Template)
@@ -91,6 +97,14 @@ func (e *expansion) applications(set applicationSet, entry values) ([]object, er
 		}
 	}
 	return apps, cmp.Or(errs...)
+}
+
+// matchesFor reports whether a set has the generators of another, and each of them that reads Git matches something.
+func (a *applier) matchesFor(other *applier) bool {
+	own, ownErr := decode[applicationSet](a.object)
+	others, otherErr := decode[applicationSet](other.object)
+	isUnmatched := slices.ContainsFunc(a.cluster.found, func(r release) bool { return r.unmatched && r.instance() == a.instance() })
+	return ownErr == nil && otherErr == nil && !isUnmatched && !a.failed() && reflect.DeepEqual(own.Spec.Generators, others.Spec.Generators)
 }
 
 // deletesApplications tells whether an Application that the set no longer generates is deleted,

@@ -1,6 +1,7 @@
 package gitops
 
 import (
+	"cmp"
 	"path"
 	"slices"
 
@@ -17,13 +18,22 @@ type Comparison struct {
 	// earlier gives the base's release for one of the head, and continued holds all those.
 	earlier   map[*release]*release
 	continued map[*release]bool
+	// included holds the files that an overlay at a starting point of the base includes, if the head still has that overlay.
+	included map[string]bool
 }
 
 // Compare takes a scan of the whole base.
 func Compare(before, after *Repo) *Comparison {
 	c := &Comparison{
 		before: before, after: after, successor: map[*applier]*applier{}, predecessor: map[*applier]*applier{}, guessed: map[*applier]bool{},
-		earlier: map[*release]*release{}, continued: map[*release]bool{},
+		earlier: map[*release]*release{}, continued: map[*release]bool{}, included: map[string]bool{},
+	}
+	for _, start := range before.Starts {
+		if start.Path != "" && after.checkout.exists(start.Path) {
+			for _, file := range start.Reads {
+				c.included[file] = file != start.Path
+			}
+		}
 	}
 	c.pairAppliers()
 	c.pairReleases()
@@ -47,6 +57,12 @@ func (c *Comparison) pairAppliers() {
 	c.pairBy(func(a *applier) string { return a.id() + "\x00" + a.appliedByKey() + "\x00" + a.file })
 	c.pairBy(func(a *applier) string { return a.id() + "\x00" + a.appliedByKey() })
 	c.pairBy((*applier).id)
+	c.pairBy(func(a *applier) string {
+		if a.kind.Group != applicationKind.Group {
+			return ""
+		}
+		return path.Join(a.cluster.dir, a.kind.Kind, cmp.Or(a.namespace, argoNamespace), a.name)
+	})
 	c.pairBy(ifMoved(func(a *applier) string { return path.Base(a.cluster.dir) + "\x00" + a.key() }))
 	c.pairBy(ifMoved(func(a *applier) string { return a.key() }))
 
@@ -182,6 +198,19 @@ func (c *Comparison) takenOver(now, was *release) []object {
 	return taken
 }
 
+// Manifests lists those of both trees. A git generator that matches nothing in one, and something in the other,
+// is shown to read this repository: it is empty, and not broken.
+func (c *Comparison) Manifests() (was, now []Manifest) {
+	withoutEmptySets := func(repo *Repo, counterpart map[*applier]*applier) []Manifest {
+		return slices.DeleteFunc(repo.Manifests(), func(m Manifest) bool {
+			return m.unmatched && slices.ContainsFunc(repo.appliers, func(set *applier) bool {
+				return set.id() == m.ID && counterpart[set] != nil && counterpart[set].matchesFor(set)
+			})
+		})
+	}
+	return withoutEmptySets(c.before, c.successor), withoutEmptySets(c.after, c.predecessor)
+}
+
 // IsCertain reports whether an entry and the one that it replaces are known to be one object in one cluster.
 func (c *Comparison) IsCertain(entry Entry) bool { return !c.guessed[entry.release.self] }
 
@@ -195,6 +224,13 @@ func (c *Comparison) isLetGo(now *applier) bool {
 	top := now
 	for top.appliedBy != nil {
 		top = top.appliedBy
+	}
+	start := top.file
+	if top.cluster.isOverlay() {
+		start = top.cluster.start[0]
+	}
+	if c.included[start] && !top.appliesItself {
+		return true
 	}
 	was := c.predecessor[top]
 	if was == nil || was.appliedBy == nil || top.appliesItself {

@@ -33,10 +33,12 @@ func (c *cluster) faults() []Fault {
 	}
 	var faults []Fault
 	for _, o := range objects {
-		if !isControllerObject(o) {
-			continue
+		var err error
+		if isControllerObject(o) {
+			err = c.validate(o)
+		} else {
+			err = c.checkGroup(o)
 		}
-		err := c.validate(o)
 		isTold := func(r release) bool { return stateOf(r.err) == Invalid && r.sameAs(o) }
 		if err != nil && !slices.ContainsFunc(c.found, isTold) {
 			faults = append(faults, Fault{

@@ -76,6 +76,8 @@ type expansion struct {
 	gap error
 	// matched tells of each Git repository that was asked whether anything matched.
 	matched map[string]bool
+	// unmatched says that it gave nothing because a git generator matched nothing.
+	unmatched bool
 	// globbed holds the matches of each pattern, since a matrix asks again for each of its rows.
 	globbed map[globQuery][]string
 }

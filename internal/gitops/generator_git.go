@@ -73,6 +73,7 @@ func (e *expansion) withContent(content, place parameters) parameters {
 func (e *expansion) checkRepositories(sets []parameters) error {
 	for _, url := range slices.Sorted(maps.Keys(e.matched)) {
 		if !e.matched[url] && (len(sets) == 0 || !e.argo.own[repositoryKey(url)] && !e.deploysFrom(url)) {
+			e.unmatched = len(sets) == 0
 			return danglingf("its git generator matches nothing in this checkout; it reads %s", unit.Redact(url))
 		}
 	}

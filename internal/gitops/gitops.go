@@ -15,6 +15,8 @@ type Repo struct {
 	Skipped []Manifest
 	// Undeployed would be entries, if a root led to them.
 	Undeployed []Manifest
+	// Starts hold, as their Resources, the plain manifests that lie beside the first units, and that no known unit applies.
+	Starts []Manifest
 	// Faults are in Flux's and Argo CD's own objects.
 	Faults []Fault
 	Notes  []string
@@ -84,7 +86,9 @@ type Manifest struct {
 	// Folder is the path that it names in Repository.
 	Folder string
 	// Partial says that what is skipped is a part, such as a remote base, and that the rest was followed.
-	Partial    bool
+	Partial bool
+	// Refused says that its controller would fail it for that part, with or without a base to compare with.
+	Refused    bool
 	References []Reference
 	// RootsKnown says that the repository holds all that Flux applies to its cluster.
 	RootsKnown bool
@@ -93,8 +97,10 @@ type Manifest struct {
 	// Resources are what it deploys or is set by, and no experiment sees.
 	Resources []Resource
 
-	places []string
-	line   func() int
+	// unmatched marks an ApplicationSet whose git generator matches nothing.
+	unmatched bool
+	places    []string
+	line      func() int
 }
 
 // SelectedBy reports whether a file or folder declares the manifest, patches it or leads to it.

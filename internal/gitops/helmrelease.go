@@ -52,6 +52,10 @@ func (c *cluster) resolveInstall(r *release, hr *helmv2.HelmRelease) error {
 	flags := c.flagsOf("helm-controller")
 	r.Release = unit.Release{Name: shorten(hr.GetReleaseName()), Namespace: hr.GetReleaseNamespace(), Flux: fluxSettings(hr, flags)}
 	r.destination = kubeConfigName(hr.Spec.KubeConfig)
+	r.resources = append(r.resources, Resource{
+		ID: r.key(), Name: "the cluster or the service account of " + r.String(), File: r.file,
+		Digest: digest([]byte(r.destination + "\x00" + hr.Spec.ServiceAccountName)), Intrinsic: true,
+	})
 	source, err := c.resolveChart(r, hr)
 	if len(r.unknown) > 0 && hasPlaceholder(r.Remote.Name+r.Remote.Version) {
 		err = r.lacksVariables("its chart")

@@ -218,8 +218,8 @@ func (c *cluster) substituteAll(k *kustomization, v variables, objects []object)
 			c.takeUp(substituted)
 			c.fail(substituted, err)
 		default:
-			// The objects beside it are still checked, since the cluster's Flux may be an older one.
-			c.failReading(k.object, origin{partial: true}, asSkip(fmt.Errorf("%s in %s: %w", o, o.file, err)))
+			// The objects beside it are still checked, so that an old fault does not hide a change to them.
+			c.failReading(k.object, origin{partial: true, refused: !isSkip(err) && !k.spec.Suspend}, asSkip(fmt.Errorf("%s in %s: %w", o, o.file, err)))
 			applied = append(applied, substituted)
 		}
 	}

@@ -19,14 +19,15 @@ type origin struct {
 	inputs     []object
 	references []Reference
 	// The rest are as in Manifest.
-	repository, folder string
-	partial            bool
+	repository, folder          string
+	partial, refused, unmatched bool
 }
 
 func (c *cluster) manifest(r *release) Manifest {
 	m := Manifest{
 		Name: r.names[0], ID: c.id(r.object), Under: c.under(r.object), Kind: r.kind.Kind, Path: r.file, Source: r.source(), Reconciler: r.Reconciler,
 		State: stateOf(r.err), Fingerprint: r.fingerprint(), Reads: r.reads, Repository: r.repository, Folder: r.folder, Partial: r.partial,
+		Refused: r.refused, unmatched: r.unmatched,
 		References: r.references, Resources: r.resources, places: r.places(), line: func() int { return c.lineOf(r.object) },
 	}
 	if r.err != nil {
@@ -45,6 +46,24 @@ func (c *cluster) manifest(r *release) Manifest {
 	}
 	for _, o := range r.objects {
 		m.places = append(m.places, o.file)
+	}
+	return m
+}
+
+// startManifest has no name, so that an object is the same one in any folder.
+func (c *cluster) startManifest() Manifest {
+	m := Manifest{ID: c.id(object{name: c.dir}), places: c.start}
+	if c.isOverlay() {
+		m.Path, m.Reads = c.start[0], c.reach(c.start[0])
+	}
+	for _, o := range c.objects[:c.loose] {
+		switch {
+		case o.appliedBy != nil || o.name == "":
+		case o.kind.Group == sourceGroup:
+			m.Resources = append(m.Resources, o.settings("interval", "timeout"))
+		case !isControllerObject(o) && !o.leadsToRelease():
+			m.Resources = append(m.Resources, o.resource())
+		}
 	}
 	return m
 }

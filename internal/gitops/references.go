@@ -110,9 +110,10 @@ func (c *cluster) dependenciesOf(k *kustomization) []*kustomization {
 
 // resolveReferences comes when the whole cluster is known, since any unit may bring what another names.
 func (c *cluster) resolveReferences(r *release) {
-	if r.project != "" && r.project != "default" {
+	if r.project != "" {
 		isDefined := func(o object) bool { return o.kind == appProjectKind && o.name == r.project }
-		r.refer(Project, appProjectKind.Kind, r.effectiveNamespace(), r.project, slices.ContainsFunc(c.objects, isDefined) || slices.ContainsFunc(c.index.objects(), isDefined))
+		resolves := r.project == "default" || slices.ContainsFunc(c.objects, isDefined) || slices.ContainsFunc(c.index.objects(), isDefined)
+		r.refer(Project, appProjectKind.Kind, cmp.Or(r.namespace, argoNamespace), r.project, resolves)
 	}
 	k := r.kustomization
 	if k == nil {

@@ -114,7 +114,8 @@ func (c *Comparison) describeDeletion(was, cause *applier) string {
 	// The highest that goes on under another applier is the one that two controllers race for.
 	var contested *applier
 	for _, a := range append([]*applier{was}, was.above()...) {
-		if c.deployedSuccessor(a) != nil && c.deployedSuccessor(a).appliedBy != nil && c.deployedSuccessor(was) != nil {
+		now := c.deployedSuccessor(a)
+		if now != nil && now.appliedBy != nil && c.predecessor[now.appliedBy] != a.appliedBy && c.deployedSuccessor(was) != nil {
 			contested = a
 		}
 		if a == cause {

@@ -87,7 +87,7 @@ func (x *index) newRepo(paths []string) *Repo {
 		}
 	}
 	for _, c := range deployed {
-		repo.appliers = append(repo.appliers, c.appliers...)
+		repo.appliers, repo.Starts = append(repo.appliers, c.appliers...), append(repo.Starts, c.startManifest())
 		for _, fault := range c.faults() {
 			isRepeat := slices.ContainsFunc(repo.Faults, func(known Fault) bool { return known.Path == fault.Path && known.SameAs(fault) })
 			if isAskedFor(fault.places) && !isRepeat {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/agnivade/levenshtein"
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -30,6 +31,25 @@ func (c *cluster) validate(o object) error {
 		return err
 	}
 	return o.conformsTo(fields)
+}
+
+// checkGroup refuses a unit or a source whose API group is mistyped, which would pass for some other custom resource.
+func (c *cluster) checkGroup(o object) error {
+	const slips = 3
+	meant := []schema.GroupKind{helmReleaseKind, kustomizationKind, resourceSetKind, applicationKind, applicationSetKind, appProjectKind}
+	for _, kind := range []string{gitRepository, ociRepository, helmRepository} {
+		meant = append(meant, schema.GroupKind{Group: sourceGroup, Kind: kind})
+	}
+	for _, kind := range meant {
+		if o.kind.Kind != kind.Kind || levenshtein.ComputeDistance(o.kind.Group, kind.Group) > slips {
+			continue
+		}
+		_, isDefined := c.definitionOf(o.kind.WithVersion(""))
+		if !isDefined {
+			return fmt.Errorf("the group %s has no kind %s: the nearest is %s", o.kind.Group, kind.Kind, kind.Group)
+		}
+	}
+	return nil
 }
 
 // schemaOf goes by what the repository shows of the cluster's own Flux or Argo CD, which may be older or newer.
