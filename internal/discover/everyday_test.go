@@ -104,3 +104,18 @@ func TestAMistypedGroupFails(t *testing.T) {
 		"another project's": {base: pruningRepo, edit: group("apps.open-cluster-management.io"), want: apps + "; prod/web:removed"},
 	})
 }
+
+func TestAPlaceholderHidesNoChange(t *testing.T) {
+	const deployment = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: work}\nspec:\n  replicas: "
+	repo := func(replicas string) tree {
+		return with(pruningRepo, tree{
+			"clusters/prod/apps.yaml": strings.Replace(pruning("apps", "./apps"), "prune:", "postBuild: {substituteFrom: [{kind: Secret, name: vault}]}, prune:", 1),
+			"apps/worker/job.yaml":    deployment + replicas,
+		})
+	}
+	accountFor(t, map[string]change{
+		"a number becomes a variable": {base: repo("1"), add: repo("${COUNT}"), want: apps},
+		"another variable":            {base: repo("${COUNT}"), add: repo("${CUONT}"), want: apps},
+		"the same variable":           {base: repo("${COUNT}"), add: repo("${COUNT} # why")},
+	})
+}

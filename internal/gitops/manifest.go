@@ -116,7 +116,8 @@ func (r *release) fingerprint() string {
 	}
 	// Neither the order of plain manifests nor their files matter to the cluster.
 	for _, o := range slices.SortedFunc(slices.Values(r.objects), func(a, b object) int { return strings.Compare(a.key(), b.key()) }) {
-		parts = append(parts, o.json)
+		// A placeholder may equal the value that it replaces, or that of another variable.
+		parts = append(parts, o.json, []byte(strings.Join(o.unknown, "\x00")))
 	}
 	for _, dependency := range r.localDependencies() {
 		parts = append(parts, []byte(dependency.fingerprint()))
