@@ -10,7 +10,7 @@ var rollbackFails = rule{applies: rolledBack, find: findFailedRollbacks, Rule: R
 	Title: "The upgrade works, and the way back does not",
 	Why:   "Whoever must undo this release in a hurry is stopped, and so is an automatic rollback.",
 	Mend:  "Change what the error names. If the step cannot be undone, say so in the release notes.",
-	More:  "Helm and Flux roll back to the last revision, and Argo CD syncs the earlier render. No rollback is tried after a move from another reconciler.",
+	More:  "Helm and Flux roll back to the last revision, and Argo CD syncs the earlier render. No rollback is tried after a move from another reconciler, or an upgrade that deletes data.",
 }}
 
 func rolledBack(run *record.Run) bool { return run.Upgrade.Worked() && run.Upgrade.Rollback != nil }

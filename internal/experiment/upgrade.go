@@ -39,7 +39,8 @@ func (s *Series) examineSuccess(ctx context.Context, upgrade *record.Upgrade, up
 		}
 	}
 	upgrade.Withheld = upgraded.withheld(ctx, s.fresh, object.Sorted(upgrade.Divergence(s.fresh, s.repeat.Unstable())))
-	if !s.Handover {
+	// No rollback brings data back, and one would race with the end of a Namespace or a CRD.
+	if !s.Handover && len(upgrade.Deleted) == 0 {
 		upgrade.Rollback, err = upgraded.rollBack(ctx, upgrade.Before)
 		if err != nil {
 			return err
