@@ -52,7 +52,7 @@ func findBrokenReferences(run *record.Run) []finding {
 		}
 		findings = append(findings, f)
 	}
-	return append(findings, findNewKinds(install)...)
+	return append(findings, findNewKinds(run)...)
 }
 
 // mayLeadToAnotherUnit reports whether a unit whose objects or pods are not known here deploys where the link leads.
@@ -79,11 +79,16 @@ func describeLink(link reference.Link) string {
 }
 
 // findNewKinds reports, on its first object, each kind that nothing defines and that the base did not take for granted.
-func findNewKinds(install *record.Install) []finding {
+func findNewKinds(run *record.Run) []finding {
+	install := run.Install
 	if install.Earlier == nil {
 		return nil
 	}
 	var findings []finding
+	fix := "Put the object behind a value or a test of `.Capabilities.APIVersions`, or ship the CRD. If it is always there, give it with --crds."
+	if run.Deployed {
+		fix = "Deploy its CRD first. If something outside this repository does, give it with --crds."
+	}
 	now := object.Sorted(install.Objects())
 	for _, kind := range install.Stubs {
 		declared := slices.ContainsFunc(install.APIVersions, func(api string) bool { return strings.HasPrefix(api, kind.Group+"/") })
@@ -95,7 +100,7 @@ func findNewKinds(install *record.Install) []finding {
 		findings = append(findings, finding{
 			ref: now[first], circumstance: result.NeedsCRD, causes: []string{kind.String()},
 			message: "The release now needs the kind " + kind.String() + ", and nothing defines it. Whoever lacks that CRD cannot install or upgrade.",
-			fix:     "Put the object behind a value or a test of `.Capabilities.APIVersions`, or ship the CRD. If it is always there, give it with --crds.",
+			fix:     fix,
 		})
 	}
 	return findings

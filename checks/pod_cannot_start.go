@@ -107,7 +107,7 @@ var (
 	}
 	whyMissing = map[pod.Cause]string{
 		pod.OutOfOrder: "%s is not there at that moment",
-		pod.Dropped:    "the release no longer makes %s",
+		pod.Dropped:    "the change takes away %s",
 		pod.NoSuchKey:  "there is no %s",
 	}
 )
@@ -117,7 +117,7 @@ func stuckPodFix(start pod.Start) string {
 	case len(start.Missing) == 0:
 		return "Change the pod template so that it is admitted."
 	case start.Missing[0].Cause != pod.OutOfOrder:
-		return "Point the pod at what the release makes now, make it again, or mark the reference optional."
+		return "Point the pod at what is made now, make it again, or mark the reference optional."
 	case start.Moment == pod.AsHook:
 		return "Give the hook its own copy of what it needs, as a hook of the same events with a lower weight or wave. Or run it when the release's objects are there."
 	case start.Moment == pod.WhileAwaited:

@@ -32,7 +32,7 @@ func TestEachCauseOfAStuckPodIsToldOnce(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", check, got, want)
 		}
 	}
-	want := "After a fresh install, its pods cannot start: the release no longer makes Secret/a."
+	want := "After a fresh install, its pods cannot start: the change takes away Secret/a."
 	if got := read(run).Findings[0].Message; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

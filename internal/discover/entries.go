@@ -145,7 +145,7 @@ func (f *finder) attachEntry(ctx context.Context, change *repoChange, entry gito
 		return noBasef(result.KnownLimit, "other overlays lead to it now, so it is not known whether %s/%s is the base's %s/%s", now.Namespace, now.Name, was.Namespace, was.Name)
 	}
 	was.SameArtifact = was.Chart.Digest == now.Chart.Digest && was.Chart.Version == now.Chart.Version
-	loaded.UpgradeOnly = now.Empty()
+	loaded.UpgradeOnly, loaded.Release.Withdrawn = now.Empty(), change.Withdrawn(entry)
 	if loaded.Removal != "" {
 		loaded.Bump = unit.BumpNeedless
 	}

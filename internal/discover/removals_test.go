@@ -90,7 +90,8 @@ func TestWhatAChangeRemoves(t *testing.T) {
 			base: with(appOfApps, tree{"argocd/kustomization.yaml": "resources: [web.yaml]"}), edit: edits{{"argocd/worker.yaml", "apps/worker", "absent"}},
 			want: "not-deployed argocd/worker.yaml",
 		},
-		"a root is deleted": {base: appOfApps, remove: []string{"root.yaml", "argocd"}, want: "web:removed; worker:removed", says: "removes Application/root"},
+		"a cycle below the root": {base: appOfApps, add: tree{"apps/worker/job.yaml": cascading("worker", "apps/worker")}, want: "worker; known-limit apps/worker/job.yaml", says: "cycle"},
+		"a root is deleted":      {base: appOfApps, remove: []string{"root.yaml", "argocd"}, want: "web:removed; worker:removed", says: "removes Application/root"},
 		"a root that applies itself": {
 			base: with(appOfApps, tree{"argocd/root.yaml": cascading("root", "argocd"), "root.yaml": ""}), remove: []string{"argocd/web.yaml"}, want: "web:removed",
 		},

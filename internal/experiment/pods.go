@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/driftgate/driftgate/internal/object"
@@ -25,7 +26,7 @@ func made(reconciler reconcile.Reconciler, in render.Input, output render.Output
 	return object.SetOf(slices.Concat(output.Hooks, manifests))
 }
 
-// madeByBase returns what the base makes, its crds/ included; nil if there is none, or it does not render without a cluster.
+// madeByBase returns what the base makes, its crds/ included, and what other units no longer do for it; nil if there is none, or it does not render without a cluster.
 // It comes before the revision's stub CRDs, which could switch on more of the base.
 func (s *Series) madeByBase(ctx context.Context) (object.Set, error) {
 	if s.Base == nil {
@@ -46,6 +47,13 @@ func (s *Series) madeByBase(ctx context.Context) (object.Set, error) {
 	}
 	objects := made(reconciler, in, output)
 	maps.Copy(objects, object.SetOf(crds))
+	for _, ref := range s.Revision.Withdrawn {
+		gone := &unstructured.Unstructured{}
+		gone.SetGroupVersionKind(ref.WithVersion("v1"))
+		gone.SetNamespace(ref.Namespace)
+		gone.SetName(ref.Name)
+		objects[ref] = gone
+	}
 	return objects, nil
 }
 

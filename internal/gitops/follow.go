@@ -71,6 +71,10 @@ func (c *cluster) admit(o object) (*applier, bool) {
 	ancestor := o.ancestor()
 	if ancestor != nil {
 		ancestor.appliesItself, c.takenUp[o.instance()] = true, ancestor
+		// Only a starting point has nothing else to apply it.
+		if ancestor.appliedBy != nil {
+			c.failReading(o, origin{partial: true}, unsupportedf("it is in a cycle: %s applies it, and so does %s, to which it leads; remove one of the two", ancestor.appliedBy.object, o.appliedBy.object))
+		}
 		return ancestor, false
 	}
 	self := c.takeUp(o)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/fluxcd/pkg/chartutil"
 
+	kube "github.com/driftgate/driftgate/internal/object"
 	helmvalues "github.com/driftgate/driftgate/internal/source/values"
 	"github.com/driftgate/driftgate/internal/unit"
 )
@@ -36,6 +37,7 @@ type release struct {
 	manifest          Manifest
 	// dependencies are the HelmReleases that Flux installs first, in order.
 	dependencies []release
+	suppliers    []supplier
 	// kustomization is set if it is one.
 	kustomization *kustomization
 
@@ -67,6 +69,8 @@ type install struct {
 	// CRDs are the digests of those that other units write down for it, and Namespaces those of its own that refuse some pods.
 	CRDs       []string
 	Namespaces []unit.Prerequisite
+	// Supplied are the objects of its suppliers.
+	Supplied []kube.Ref
 }
 
 // layer is values, or the name of a file in a chart that is still to be downloaded.

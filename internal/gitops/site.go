@@ -20,6 +20,8 @@ type site struct {
 	// namespaces are those that are written as plain manifests, and crds those that are too, or lie in a local chart's crds/.
 	namespaces map[string]object
 	crds       map[schema.GroupKind]object
+	// suppliers are by the name of their object.
+	suppliers map[string][]supplier
 }
 
 // siteKey has no start for folders that lead to nothing else, which are taken to be parts of one cluster.
@@ -43,7 +45,7 @@ func placeInSites(releases []*release) {
 	for _, r := range releases {
 		key := r.siteKey()
 		if sites[key] == nil {
-			sites[key] = &site{namespaces: map[string]object{}, crds: map[schema.GroupKind]object{}}
+			sites[key] = &site{namespaces: map[string]object{}, crds: map[schema.GroupKind]object{}, suppliers: map[string][]supplier{}}
 		}
 		r.site = sites[key]
 		if r.err == nil {
@@ -60,6 +62,11 @@ func placeInSites(releases []*release) {
 func (s *site) add(r *release) {
 	s.releases = append(s.releases, r)
 	s.learn(r.objects)
+	for _, o := range r.objects {
+		if slices.Contains(suppliedKinds, o.kind) {
+			s.suppliers[o.name] = append(s.suppliers[o.name], supplier{r.refOf(o), r})
+		}
+	}
 	if r.LocalChart == "" || !r.cluster.isDir(path.Join(r.LocalChart, "crds")) {
 		return
 	}
@@ -104,6 +111,11 @@ func (r *release) takeSurroundings() {
 	if !r.isPlain() {
 		namespaces[r.Release.Namespace] = true
 	}
+	r.suppliers = r.site.suppliersOf(r, namespaces)
+	for _, other := range r.suppliers {
+		r.Supplied = append(r.Supplied, other.ref)
+	}
+	slices.SortFunc(r.Supplied, kube.Ref.Compare)
 	if r.LocalChart != "" && len(r.site.crds) > 0 {
 		kinds = r.cluster.mentionsIn(r.LocalChart).among(r.site.crds)
 	}

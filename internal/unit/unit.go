@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"reflect"
 
+	"github.com/driftgate/driftgate/internal/object"
 	"github.com/driftgate/driftgate/internal/result"
 )
 
@@ -108,6 +109,8 @@ type Release struct {
 	SameArtifact bool
 	// Neighbours are the plain manifests of the cluster's other units.
 	Neighbours []Neighbour `json:",omitempty"`
+	// Withdrawn are those that the release names, and that the change takes away.
+	Withdrawn []object.Ref `json:",omitempty"`
 	// SharedNamespaces are those in which other units install a chart, whose objects are not known.
 	SharedNamespaces []string `json:",omitempty"`
 	// Kustomization is nil unless a Flux Kustomization applies the release.
