@@ -71,7 +71,7 @@ func TestArgoCDsDefaultsNeedNoManifest(t *testing.T) {
 	loose := with(worker, tree{"argocd/worker.yaml": cascading("worker", "apps/worker")})
 	editing := func(old, replacement string) edits { return edits{{"argocd/worker.yaml", old, replacement}} }
 	accountFor(t, map[string]change{
-		"the project is mistyped":      {base: loose, edit: editing("default", "defualt"), want: "broken-reference argocd/worker.yaml", says: "defualt"},
+		"the project is mistyped":      {base: loose, edit: editing("default", "defaolt"), want: "broken-reference argocd/worker.yaml", says: "defaolt"},
 		"a project from elsewhere":     {base: loose, edit: editing("default", "payments")},
 		"its namespace is spelled out": {base: loose, edit: editing("name: worker", "name: worker, namespace: argocd")},
 		"it gets another namespace":    {base: loose, edit: editing("name: worker", "name: worker, namespace: team"), want: "worker; worker:removed"},

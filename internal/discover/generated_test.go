@@ -51,7 +51,7 @@ func TestWhatAChangeDoesToAResourceSet(t *testing.T) {
 	accountFor(t, map[string]change{
 		"an input goes":       {base: base, edit: in(", {name: b}", ""), want: "prod/b:removed"},
 		"an input comes":      {base: base, edit: in("{name: b}", "{name: b}, {name: c}"), want: "prod/c new-unit"},
-		"a key is mistyped":   {base: base, edit: in("inputs.name", "inputs.nmae"), want: "broken-by-change apps/web/release.yaml", says: "nmae"},
+		"a key is mistyped":   {base: base, edit: in("inputs.name", "inputs.nome"), want: "broken-by-change apps/web/release.yaml", says: "nome"},
 		"a field is mistyped": {base: base, edit: in("suspend", "suspnd"), want: "install-fails apps/web/release.yaml; install-fails apps/web/release.yaml", says: "suspnd"},
 	})
 }

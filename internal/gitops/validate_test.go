@@ -49,7 +49,7 @@ func TestValidation(t *testing.T) {
 		{validApplication, "valueFiles", "valuesFiles", "spec.sources[0].helm.valuesFiles is not a known field: the nearest is valueFiles"},
 		{validApplication, "[a]", "a", "spec.sources[0].helm.valueFiles must be a list"},
 		{validApplication, "project: a, ", "", "spec.project is required: add it"},
-		{validApplication, "Application", "Aplication", "argoproj.io has no kind Aplication: the nearest is Application…"},
+		{validApplication, "Application", "Applycation", "argoproj.io has no kind Applycation: the nearest is Application…"},
 		{validSet, "clusters", "cluster", "spec.generators[0].matrix.generators[0].cluster is not a known field: the nearest is clusters"},
 		{validSet, ": sync}", ": always}", "spec.syncPolicy.applicationsSync must be one of…"},
 		{validAlert, "v1beta3", "v1beta1", "notification.toolkit.fluxcd.io/v1beta1 is not served…"},

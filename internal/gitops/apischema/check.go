@@ -88,7 +88,7 @@ func (c checker) value(path string, s Schema, value any) []string {
 		return []string{path + " must be a whole number or text"}
 	case s.Type == "" || s.Type == "number" && actual == "integer":
 		return nil
-	case s.Pattern == durationPattern && !(isText && matches(s.Pattern, word)):
+	case s.Pattern == durationPattern && (!isText || !matches(s.Pattern, word)):
 		return []string{path + " must be a duration in h, m, s or ms, such as 1h30m"}
 	case s.Type == "string" && slices.Contains([]string{"boolean", "integer", "number"}, actual):
 		return []string{path + " must be text: quote it"}
