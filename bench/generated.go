@@ -1,11 +1,6 @@
 package main
 
-import (
-	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
-)
+import "fmt"
 
 // serviceTemplate renders five objects for each service.
 const serviceTemplate = `{{- range $i := until %d }}
@@ -17,7 +12,7 @@ metadata: {name: s{{ $i }}}
 apiVersion: v1
 kind: ConfigMap
 metadata: {name: s{{ $i }}}
-data: {level: info}
+data: {level: "{{ $.Values.level }}"}
 ---
 apiVersion: v1
 kind: Secret
@@ -46,36 +41,52 @@ spec:
 {{- end }}
 `
 
-func measureScale() error {
-	for _, pair := range [][2]struct{ charts, objects int }{{{1, 50}, {1, 500}}, {{1, 5}, {20, 5}}} {
-		var runs [2]measurement
-		for i, size := range pair {
-			var err error
-			if runs[i], err = measureGenerated(size.charts, size.objects); err != nil {
-				return err
-			}
-			fmt.Printf("%2d x %3d objects: %s\n", size.charts, size.objects, runs[i])
-		}
-		fmt.Printf("  %.1f times the time, %.1f times the CPU\n", runs[1].wall.Seconds()/runs[0].wall.Seconds(), runs[1].cpu.Seconds()/runs[0].cpu.Seconds())
+func generatedChart(objects int) map[string]string {
+	return map[string]string{
+		"chart/Chart.yaml":         "apiVersion: v2\nname: generated\nversion: 1.0.0\n",
+		"chart/values.yaml":        "level: info\n",
+		"chart/templates/all.yaml": fmt.Sprintf(serviceTemplate, objects/5),
 	}
-	return nil
 }
 
-func measureGenerated(charts, objects int) (_ measurement, err error) {
-	dir, err := os.MkdirTemp("", "driftgate-bench-")
-	if err != nil {
-		return measurement{}, err
+const (
+	fluxRoot = `apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: apps, namespace: flux-system}
+spec: {interval: 1h, prune: true, path: ./apps, sourceRef: {kind: GitRepository, name: flux-system}}
+`
+	helmRelease = `apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {name: app%d, namespace: app%[1]d}
+spec:
+  interval: 1h
+  driftDetection: {mode: enabled}
+  chart: {spec: {chart: ./chart, sourceRef: {kind: GitRepository, name: flux-system, namespace: flux-system}}}
+  values: {level: info}
+`
+)
+
+// generatedReleases is a Flux repository in which each HelmRelease has a folder, and all share one small chart.
+func generatedReleases(count int) map[string]string {
+	files := generatedChart(5)
+	files["clusters/prod/apps.yaml"] = fluxRoot
+	for i := range count {
+		files[fmt.Sprintf("apps/app%d/kustomization.yaml", i)] = "resources: [release.yaml]\n"
+		files[fmt.Sprintf("apps/app%d/release.yaml", i)] = fmt.Sprintf(helmRelease, i)
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	for i := range charts {
-		chart := filepath.Join(dir, fmt.Sprint("chart", i))
-		if err := errors.Join(
-			os.MkdirAll(filepath.Join(chart, "templates"), 0o700),
-			os.WriteFile(filepath.Join(chart, "Chart.yaml"), fmt.Appendf(nil, "apiVersion: v2\nname: chart%d\nversion: 1.0.0\n", i), 0o600),
-			os.WriteFile(filepath.Join(chart, "templates", "all.yaml"), fmt.Appendf(nil, serviceTemplate, objects/5), 0o600),
-		); err != nil {
-			return measurement{}, err
-		}
+	return files
+}
+
+// podinfoCIFiles each set one option, so that no two render alike.
+func podinfoCIFiles() map[string]string {
+	files := map[string]string{}
+	for i, values := range []string{
+		"{}", "replicaCount: 3", "logLevel: debug", "ui: {message: hello}", "backend: http://backend:9898",
+		"faults: {delay: true}", "service: {type: NodePort}", "service: {annotations: {team: web}}", "h2c: {enabled: true}", "extraArgs: [--unhealthy]",
+		"extraEnvs: [{name: EXTRA, value: extra}]", "hpa: {enabled: true, cpu: 80}", "redis: {enabled: true}", "serviceAccount: {enabled: true}", "ingress: {enabled: true}",
+		"podSecurityContext: {fsGroup: 101}", "resources: {limits: {memory: 256Mi}}", "nodeSelector: {disk: ssd}", "podAnnotations: {team: web}", "tolerations: [{operator: Exists}]",
+	} {
+		files[fmt.Sprintf("chart/ci/%02d-values.yaml", i)] = values + "\n"
 	}
-	return driftgate("check", dir, "--reconciler", "helm3")
+	return files
 }

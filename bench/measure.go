@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -12,39 +13,38 @@ import (
 	"strings"
 	"time"
 
+	"github.com/driftgate/driftgate/internal/child"
 	"github.com/driftgate/driftgate/internal/gate"
 	"github.com/driftgate/driftgate/internal/result"
 )
+
+// program is the path of a build of driftgate.
+type program string
 
 // measurement is one whole run, child processes included.
 type measurement struct {
 	wall, cpu time.Duration
 	// megabytes is the peak of all processes together; 0 without /proc.
 	megabytes int
-	log       string
 	result    result.Result
 }
 
-func driftgate(args ...string) (measurement, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return measurement{}, err
-	}
-	isCheck := args[0] == "check"
-	if isCheck {
-		args = append(args, "--format", "json", "--verbose", "--fail-on", "never")
-	}
+// check runs in dir. It leaves CPU profiles in the folder profiles, unless that is empty.
+func (p program) check(dir, profiles string, args ...string) (measurement, error) {
+	args = slices.Concat([]string{"check", "--format", "json", "--fail-on", "never"}, args)
 	var stdout, stderr bytes.Buffer
-	cmd := exec.Command(self, args...)
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd := exec.Command(string(p), args...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &stdout, &stderr
+	cmd.Env = append(os.Environ(), child.ProfileVariable+"="+profiles)
 	started := time.Now()
-	if err := cmd.Start(); err != nil {
+	err := cmd.Start()
+	if err != nil {
 		return measurement{}, err
 	}
 	done := make(chan error)
 	go func() { done <- cmd.Wait() }()
 	var m measurement
-	for tick := time.Tick(250 * time.Millisecond); m.wall == 0; {
+	for tick := time.Tick(100 * time.Millisecond); m.wall == 0; {
 		select {
 		case err = <-done:
 			m.wall = time.Since(started)
@@ -53,12 +53,10 @@ func driftgate(args ...string) (measurement, error) {
 		}
 	}
 	if err != nil {
-		return m, fmt.Errorf("driftgate %s: %w\n%s%s", strings.Join(args, " "), err, &stdout, &stderr)
+		return m, fmt.Errorf("%s %s: %w\n%s%s", p, strings.Join(args, " "), err, &stdout, &stderr)
 	}
-	m.cpu, m.log = cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime(), stderr.String()
-	if isCheck {
-		m.result, err = gate.Open(stdout.Bytes())
-	}
+	m.cpu = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+	m.result, err = gate.Open(stdout.Bytes())
 	return m, err
 }
 
@@ -67,7 +65,8 @@ var anonymousMemory = regexp.MustCompile(`RssAnon:\s+(\d+)`)
 // privateKilobytes is the memory of a process and its children, apart from the binary that they share.
 func privateKilobytes(pid string) (total int) {
 	status, _ := os.ReadFile("/proc/" + pid + "/status") // It may just have ended.
-	if match := anonymousMemory.FindSubmatch(status); match != nil {
+	match := anonymousMemory.FindSubmatch(status)
+	if match != nil {
 		total, _ = strconv.Atoi(string(match[1]))
 	}
 	lists, _ := filepath.Glob("/proc/" + pid + "/task/*/children")
@@ -80,25 +79,29 @@ func privateKilobytes(pid string) (total int) {
 	return total
 }
 
-var phaseLine = regexp.MustCompile(`(?m): ([a-z ]+) ([\d.]+) s$`)
+// medianOf takes the median of each figure by itself.
+func medianOf(runs []measurement) measurement {
+	return measurement{
+		wall:      median(runs, func(m measurement) time.Duration { return m.wall }),
+		cpu:       median(runs, func(m measurement) time.Duration { return m.cpu }),
+		megabytes: median(runs, func(m measurement) int { return m.megabytes }),
+		result:    runs[0].result,
+	}
+}
 
-// String sums each phase over the jobs, which may have run side by side.
+func median[T cmp.Ordered](runs []measurement, figure func(measurement) T) T {
+	var figures []T
+	for _, m := range runs {
+		figures = append(figures, figure(m))
+	}
+	slices.Sort(figures)
+	return figures[len(figures)/2]
+}
+
 func (m measurement) String() string {
-	var names []string
-	seconds := map[string]float64{}
-	for _, match := range phaseLine.FindAllStringSubmatch(m.log, -1) {
-		if !slices.Contains(names, match[1]) {
-			names = append(names, match[1])
-		}
-		value, _ := strconv.ParseFloat(match[2], 64)
-		seconds[match[1]] += value
-	}
-	for i, name := range names {
-		names[i] = fmt.Sprintf("%s %.2f", name, seconds[name])
-	}
 	trials := 0
 	for _, t := range m.result.Targets {
 		trials += len(t.Trials)
 	}
-	return fmt.Sprintf("%.1f s, %.1f CPU s, %d MB, %d trials (%s)", m.wall.Seconds(), m.cpu.Seconds(), m.megabytes, trials, strings.Join(names, ", "))
+	return fmt.Sprintf("%.2f s, %.1f CPU s, %d MB, %d targets, %d trials", m.wall.Seconds(), m.cpu.Seconds(), m.megabytes, len(m.result.Targets), trials)
 }

@@ -31,6 +31,25 @@ type script struct {
 	sample     int
 }
 
+// compare prints, for each chart, what the trials of helm3 take driftgate and the script.
+func (s script) compare(ours program, charts []string) error {
+	for _, chart := range charts {
+		m, err := ours.check("", "", chart, "--reconciler", "helm3", "--all")
+		if err != nil {
+			return err
+		}
+		checked := m.result.Targets[0]
+		perTrial, err := s.perTrial(chart, checked)
+		if err != nil {
+			return err
+		}
+		total := perTrial.Seconds() * float64(len(checked.Trials))
+		fmt.Printf("%s\n  driftgate  %s\n  script     %.2f s a trial, so %.0f s; %.0f times as long\n",
+			filepath.Base(chart), m, perTrial.Seconds(), total, total/m.wall.Seconds())
+	}
+	return nil
+}
+
 // perTrial returns the script's mean time for a trial, the cluster's start and the install aside.
 func (s script) perTrial(chart string, checked result.Target) (_ time.Duration, err error) {
 	dir, err := os.MkdirTemp("", "driftgate-bench-")

@@ -15,6 +15,9 @@ func notes(run *record.Run) []string {
 		return nil
 	}
 	notes := slices.Clone(run.Install.Notes)
+	if run.Unaffected() {
+		notes = append(notes, "The change does not alter what these values render, so only the install and the upgrade were checked; --all runs every check.")
+	}
 	if run.Upgrade != nil {
 		notes = append(notes, raceNotes(run.Upgrade)...)
 		for _, ref := range run.Upgrade.Withheld {

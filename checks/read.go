@@ -29,6 +29,7 @@ func Read(run *record.Run, asked []string, p Presenter) Reading {
 	if run.Drift != nil {
 		reading.Spared = run.Drift.Spared
 	}
+	asked, reading.Spared.Unaffected = needed(asked, run), run.Unaffected()
 	for _, check := range All {
 		if !slices.Contains(asked, check.Name) || check.Run == nil {
 			continue

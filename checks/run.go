@@ -14,7 +14,7 @@ import (
 func Perform(ctx context.Context, e Experiments, run *record.Run, asked []string, begin func(check string) (end func() error)) error {
 	for _, check := range All {
 		canRun := run.Installed() || check.Name == Upgrade && run.KeptValues
-		if check.Name != Install && (check.Run == nil || !slices.Contains(asked, check.Name) || !canRun) {
+		if check.Name != Install && (check.Run == nil || !slices.Contains(needed(asked, run), check.Name) || !canRun) {
 			continue
 		}
 		// What a check saw of a failing cluster is no verdict, so it writes to a copy.
@@ -28,4 +28,12 @@ func Perform(ctx context.Context, e Experiments, run *record.Run, asked []string
 		*run = attempt
 	}
 	return nil
+}
+
+// needed returns those of the asked checks that can show something new.
+func needed(asked []string, run *record.Run) []string {
+	if !run.Unaffected() {
+		return asked
+	}
+	return slices.DeleteFunc(slices.Clone(asked), func(name string) bool { return name != Install && name != Upgrade })
 }

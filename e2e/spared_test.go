@@ -1,10 +1,16 @@
 package e2e
 
 import (
+	"encoding/json"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/driftgate/driftgate/internal/child"
 	"github.com/driftgate/driftgate/internal/result"
+	"github.com/driftgate/driftgate/internal/runner"
+	"github.com/driftgate/driftgate/internal/worker"
 )
 
 const threeServices = `{{- range list "a" "b" "c" }}
@@ -42,4 +48,104 @@ func TestSparedTrialsAgreeWithTheWholeRun(t *testing.T) {
 	wantEqual(t, "spared with a base", short.Spared, result.Spared{Unchanged: 3})
 	wantEqual(t, "the changed object", verdictsOn(short, "ConfigMap/settings"), verdictsOn(whole, "ConfigMap/settings"))
 	wantEqual(t, "spared when drift gates", check(t, w.dir, failed, "old/chart --strict-drift"+flags).Spared, result.Spared{})
+}
+
+// optionalWorkload has a ConfigMap for every ci file, and a Deployment for the second alone.
+const optionalWorkload = `{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {level: "{{ .Values.level }}"}}
+{{- if .Values.web }}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web}
+spec:
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata:
+      labels: {app: web}
+      annotations: {mark: "1.0.1"}
+    spec: {containers: [{name: web, image: "example.invalid/web:1"}]}
+{{- end }}
+`
+
+func newFindings(target result.Target) []string {
+	return slices.DeleteFunc(findings(target), func(line string) bool { return !strings.HasPrefix(line, "new error") })
+}
+
+func TestAnUnaffectedTargetAgreesWithTheWholeRun(t *testing.T) {
+	t.Parallel()
+	const mark = `"1.0.1"`
+	// Each but the first two renders the same as its base in a plain install.
+	for name, c := range map[string]struct {
+		old, new   string
+		code       int
+		unaffected bool
+	}{
+		"a line that it does not render": {"{{- if .Values.web }}", "{{- if not .Values.web }}\n---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: more}}\n{{- else }}", passed, true},
+		"a line that it renders":         {mark, `"other"`, passed, false},
+		"the chart's version":            {mark, `"{{ .Chart.Version }}"`, failed, false},
+		"the version, in upgrades":       {mark, `"{{ ternary .Chart.Version "1.0.1" .Release.IsUpgrade }}"`, failed, false},
+		"the version, after a lookup":    {mark, `"{{ if lookup "v1" "ConfigMap" .Release.Namespace "settings" }}{{ .Chart.Version }}{{ else }}1.0.1{{ end }}"`, failed, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorkspace(t)
+			for _, folder := range []string{"old/chart", "new/chart"} {
+				w.chart(folder, optionalWorkload).write(folder+"/ci/a-values.yaml", "level: info").write(folder+"/ci/b-values.yaml", "web: true")
+			}
+			w.replace("new/chart/Chart.yaml", "1.0.0", "1.0.1").replace("new/chart/templates/all.yaml", c.old, c.new)
+			const line = checkJSON + "new/chart --base old/chart --reconciler helm4"
+			short, whole := driftgate(t, w.dir, c.code, line).result().Targets, driftgate(t, w.dir, c.code, line+" --all").result().Targets
+			for i := range whole {
+				wantEqual(t, "the new errors of "+whole[i].Name, newFindings(short[i]), newFindings(whole[i]))
+				wantEqual(t, "spared with --all", whole[i].Spared, result.Spared{})
+			}
+			wantEqual(t, "the first is unaffected", short[0].Spared.Unaffected, false)
+			wantEqual(t, "the second is unaffected", short[1].Spared.Unaffected, c.unaffected)
+			wantEqual(t, "the second had a rollout", slices.Contains(short[1].Checks, "rollout"), !c.unaffected)
+			wantEqual(t, "the second was upgraded", slices.Contains(short[1].Checks, "upgrade"), true)
+		})
+	}
+}
+
+// rolloutOf returns the findings of the rollout check, and how many requests it sent.
+func rolloutOf(t *testing.T, dir, flags string) (found []string, requests int64) {
+	t.Helper()
+	profiles := t.TempDir()
+	c := newCommand(t, dir, checkJSON+"chart --set web=true --reconciler helm3 --checks rollout --fail-on never "+flags)
+	c.Env = append(c.Env, child.ProfileVariable+"="+profiles)
+	target := c.start().finish(passed).result().Targets[0]
+	var phases []worker.Phase
+	must(t, json.Unmarshal([]byte(readFile(t, filepath.Join(profiles, runner.PhasesFile))), &phases))
+	// The first is the chart's own; any other tries a fix.
+	i := slices.IndexFunc(phases, func(phase worker.Phase) bool { return phase.Name == "rollout" })
+	return findings(target), phases[i].Requests
+}
+
+func TestOnlyAVersionThatNoTemplateUsesIsSparedItsUpgrade(t *testing.T) {
+	t.Parallel()
+	const onceOnly = `---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: once, annotations: {helm.sh/hook: pre-upgrade, helm.sh/hook-delete-policy: hook-failed}}}
+`
+	for name, c := range map[string]struct {
+		template string
+		spared   bool
+	}{
+		"unused":                {optionalWorkload, true},
+		"hashed":                {strings.Replace(optionalWorkload, "1.0.1", "{{ sha256sum .Chart.Version }}", 1), false},
+		"used only by upgrades": {strings.Replace(optionalWorkload, "1.0.1", `{{ and .Release.IsUpgrade (ne .Chart.Version "1.0.0") }}`, 1), false},
+		"used after a lookup":   {strings.Replace(optionalWorkload, "1.0.1", `{{ and (not (empty (lookup "v1" "ConfigMap" .Release.Namespace "settings"))) (ne .Chart.Version "1.0.0") }}`, 1), false},
+		"a hook that runs once": {optionalWorkload + onceOnly, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorkspace(t).chart("chart", c.template)
+			short, sent := rolloutOf(t, w.dir, "")
+			whole, sentForAll := rolloutOf(t, w.dir, "--all")
+			wantEqual(t, "the findings", short, whole)
+			wantEqual(t, "it passes", len(whole) == 0, c.spared)
+			if c.spared && sent >= sentForAll {
+				t.Errorf("it sent %d requests, and %d with --all", sent, sentForAll)
+			}
+		})
+	}
 }

@@ -54,7 +54,7 @@ func Start(role Role, dir string, log io.Writer) (*Process, error) {
 	p := &Process{cmd: exec.Command(self, string(role)), stderr: &crashLog{}, ended: make(chan struct{})}
 	p.cmd.Dir = dir
 	// The collector stays out of the way of start-up; each role then sets its own limits.
-	p.cmd.Env = []string{"HOME=" + dir, "TMPDIR=" + dir, "TZ=UTC", "GOGC=off", profileVariable + "=" + os.Getenv(profileVariable)}
+	p.cmd.Env = []string{"HOME=" + dir, "TMPDIR=" + dir, "TZ=UTC", "GOGC=off", ProfileVariable + "=" + os.Getenv(ProfileVariable)}
 	// In its own process group, a child does not get the terminal's Ctrl-C before the parent has decided.
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	p.cmd.Stderr = p.stderr
@@ -81,7 +81,7 @@ func Start(role Role, dir string, log io.Writer) (*Process, error) {
 	p.stop = sync.OnceFunc(func() {
 		p.dismissed.Store(true)
 		// A profile is written only by a child that ends by itself.
-		if os.Getenv(profileVariable) == "" || stdin.Close() != nil {
+		if os.Getenv(ProfileVariable) == "" || stdin.Close() != nil {
 			p.Kill()
 		}
 		<-p.ended

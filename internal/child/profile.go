@@ -5,16 +5,16 @@ import (
 	"runtime/pprof"
 )
 
-// profileVariable names a folder in which each child leaves a CPU profile.
-const profileVariable = "DRIFTGATE_PROFILE"
+// ProfileVariable names a folder in which each process leaves a CPU profile.
+const ProfileVariable = "DRIFTGATE_PROFILE"
 
-// Profile starts this child's CPU profile, if one is wanted, and returns what ends it.
-func Profile(role Role) (stop func()) {
-	dir := os.Getenv(profileVariable)
+// Profile starts this process's CPU profile, if one is wanted, and returns what ends it.
+func Profile(name string) (stop func()) {
+	dir := os.Getenv(ProfileVariable)
 	if dir == "" {
 		return func() {}
 	}
-	file, err := os.CreateTemp(dir, string(role)+"-*.pprof")
+	file, err := os.CreateTemp(dir, name+"-*.pprof")
 	if err != nil || pprof.StartCPUProfile(file) != nil {
 		return func() {}
 	}

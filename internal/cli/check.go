@@ -101,7 +101,7 @@ func (a *app) check(ctx context.Context, f *checkFlags, paths []string) error {
 			found.Notes = append(found.Notes, fmt.Sprintf("Shard %d of %d has no targets.", shard.Index, shard.Count))
 		}
 	}
-	options.All = found.All
+	options.All = found.All || f.find.Repo != "" // A release is rare, and has no --all.
 	options.Partial = slices.ContainsFunc(paths, func(path string) bool { return path != "." }) ||
 		len(f.targets) > 0 || shard != nil || options.HasBase && !f.find.All
 	if len(f.targets) == 0 {

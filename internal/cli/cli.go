@@ -40,12 +40,11 @@ func Main(args []string, stdout, stderr io.Writer, controlPlane func() int) int 
 	// A closed pipe is then a failed write. Left alone, the signal ends the process before it has cleaned up.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	roles := map[child.Role]func() int{child.ControlPlane: controlPlane, child.Worker: worker.Main, child.Renderer: expand.Main}
-	if len(args) == 1 {
-		if role := child.Role(args[0]); roles[role] != nil {
-			defer child.Profile(role)()
-			return roles[role]()
-		}
+	if len(args) == 1 && roles[child.Role(args[0])] != nil {
+		defer child.Profile(args[0])()
+		return roles[child.Role(args[0])]()
 	}
+	defer child.Profile("command")()
 	// Cobra adds the global flags to every command, and Kubernetes' packages put their own --version there.
 	pflag.CommandLine = pflag.NewFlagSet("driftgate", pflag.ContinueOnError)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)

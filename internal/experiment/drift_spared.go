@@ -22,7 +22,7 @@ import (
 // worthTrying leaves out the objects whose verdicts are known already, and counts them:
 // those that the base has just so, and those that differ from an earlier one only in their names.
 func (s *Series) worthTrying(ctx context.Context) (subjects []*trial.Subject, spared result.Spared, err error) {
-	if !s.SpareTrials {
+	if s.Thorough || s.OnlyTrials != nil {
 		return s.subjects, spared, nil
 	}
 	before, now, err := s.bothRenders(ctx)

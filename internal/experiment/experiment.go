@@ -96,8 +96,12 @@ type Series struct {
 	Deployed bool
 	// Edits replace the catalogue, and ExtraEdits join it.
 	Edits, ExtraEdits []edit.Edit
-	// SpareTrials leaves out those whose verdicts are known already. SamePrerequisites says that the base had the revision's.
-	SpareTrials, SamePrerequisites bool
+	// Thorough runs even the trials and upgrades whose outcome is known already.
+	Thorough bool
+	// SamePrerequisites says that the base had the revision's.
+	SamePrerequisites bool
+	// MayBeUnaffected has Install find out whether the revision renders as its base does.
+	MayBeUnaffected bool
 	// OnlyTrials, if set, selects the trials of a base, in which no remedy is tried either.
 	OnlyTrials func(ref object.Ref, edit string) bool
 

@@ -54,7 +54,8 @@ func (s *Series) Install(ctx context.Context) (*record.Install, error) {
 		return nil, err
 	}
 	s.subjects = slices.DeleteFunc(subjects, func(subject *trial.Subject) bool { return !install.Controls[subject.Ref()].InSync() })
-	return install, nil
+	install.Unaffected, err = s.unaffected(ctx)
+	return install, err
 }
 
 // subjects returns the live objects, in order, ready for trials.

@@ -53,7 +53,21 @@ func (s *Series) Rollout(ctx context.Context) (*record.Rollout, error) {
 	}
 	s.rolledOut, s.release.podsUnjudged = true, true
 	defer func() { s.release.podsUnjudged = false }()
-	return s.rollout(ctx, s.release, s.Revision, control)
+	return s.rollout(ctx, sparing{s, control}, s.Revision, control)
+}
+
+// sparing upgrades the release, except to a chart version that its templates do not use.
+type sparing struct {
+	*Series
+	control *record.Repeat
+}
+
+func (s sparing) upgrade(ctx context.Context, in render.Input) (record.Step, error) {
+	onlyVersion := in.Version != s.Revision.input().Version && len(record.Differences(s.control.First.After.Rendered, s.release.state.Rendered)) == 0
+	if onlyVersion && s.ignoresVersion(ctx, s.control, in) {
+		return record.Step{Before: s.release.state, After: s.release.state}, s.Sandbox.ClusterErr()
+	}
+	return s.release.upgrade(ctx, in)
 }
 
 func (s Site) rollout(ctx context.Context, u upgrader, revision Revision, control *record.Repeat) (*record.Rollout, error) {

@@ -135,7 +135,10 @@ func (p Policy) addRest(judged *result.Target, t Target, c Comparison) {
 		trial.Reconciler = c.Reconciler
 		judged.Trials = append(judged.Trials, trial)
 	}
-	judged.Spared = result.Spared{Unchanged: max(judged.Spared.Unchanged, c.Head.Spared.Unchanged), Alike: max(judged.Spared.Alike, c.Head.Spared.Alike)}
+	judged.Spared = result.Spared{
+		Unaffected: judged.Spared.Unaffected || c.Head.Spared.Unaffected,
+		Unchanged:  max(judged.Spared.Unchanged, c.Head.Spared.Unchanged), Alike: max(judged.Spared.Alike, c.Head.Spared.Alike),
+	}
 	if c.Head.Change != nil {
 		change := *c.Head.Change
 		change.Reconciler = c.Reconciler

@@ -41,8 +41,9 @@ func (p Policy) unusedWaivers(r result.Result) []string {
 			return slices.ContainsFunc(t.Findings, func(f result.Finding) bool { return f.State == result.Waived && waiver.Covers(t, f) })
 		})
 		meant := slices.ContainsFunc(r.Targets, func(t result.Target) bool { return waiver.Selects(t) && lookedFor(t, waiver.Rule) })
+		mayBeUsed := slices.ContainsFunc(r.Targets, func(t result.Target) bool { return waiver.Selects(t) && spared(t, waiver.Rule) })
 		noSuchTarget := !p.Partial && !slices.ContainsFunc(r.Targets, waiver.Selects)
-		if !used && (noSuchTarget || meant && (waiver.Target != "" || !p.Partial)) {
+		if !used && !mayBeUsed && (noSuchTarget || meant && (waiver.Target != "" || !p.Partial)) {
 			notes = append(notes, matchesNothing(waiver))
 		}
 	}
@@ -51,7 +52,13 @@ func (p Policy) unusedWaivers(r result.Result) []string {
 
 func lookedFor(t result.Target, rule string) bool {
 	_, check, known := checks.Lookup(rule)
-	return !known || slices.Contains(t.Checks, check.Name) && (check.Name != checks.Drift || t.Spared == result.Spared{})
+	return !known || slices.Contains(t.Checks, check.Name) && !spared(t, rule)
+}
+
+// spared reports whether a target may have findings of this rule that were not looked for, since none could be new.
+func spared(t result.Target, rule string) bool {
+	_, check, _ := checks.Lookup(rule)
+	return check.Name == checks.Drift && t.Spared != result.Spared{} || t.Spared.Unaffected && !slices.Contains(t.Checks, check.Name)
 }
 
 func matchesNothing(w result.Waiver) string {

@@ -32,6 +32,8 @@ type Install struct {
 	Around object.Set
 	// Controls has a trial without an edit for each live object.
 	Controls map[object.Ref]Control
+	// Unaffected says that it renders as its base does, and that another target of its chart gets every check.
+	Unaffected bool
 }
 
 // All returns every manifest that is known, hooks included. An object may be there twice.

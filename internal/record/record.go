@@ -69,6 +69,9 @@ func (r Revision) Ref() object.Ref {
 	return object.Ref{GroupKind: schema.GroupKind{Kind: "Chart"}, Name: r.Chart}
 }
 
+// Unaffected reports whether the change leaves what the revision renders as it was, so that few checks can show anything new.
+func (r *Run) Unaffected() bool { return r.Install != nil && r.Install.Unaffected }
+
 // Installed reports whether there is a release to experiment on.
 func (r *Run) Installed() bool {
 	return r.Install != nil && r.Install.Failure == nil && len(r.Install.Manifests)+len(r.Install.Hooks) > 0

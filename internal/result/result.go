@@ -68,6 +68,8 @@ type Rule struct {
 
 // Spared counts the objects that had no trials, because their verdicts were known already.
 type Spared struct {
+	// Unaffected says that the whole target renders as in the base, so that it had no drift, rollout or uninstall check.
+	Unaffected bool `json:"unaffected,omitempty"`
 	// Unchanged are those that the base has just so.
 	Unchanged int `json:"unchanged,omitempty"`
 	// Alike are those that differ only in their names from one that was tried.

@@ -1,9 +1,10 @@
 package runner
 
 import (
-	"fmt"
 	"sync"
 	"sync/atomic"
+
+	"github.com/driftgate/driftgate/internal/worker"
 )
 
 // pool is the clusters of a run.
@@ -16,6 +17,7 @@ type pool struct {
 
 	mu     sync.Mutex
 	errors []string
+	phases []worker.Phase
 }
 
 func (p *pool) submit(j *job) {
@@ -39,11 +41,5 @@ func (p *pool) suspectDisk() {
 func (p *pool) progress(text string) {
 	if p.Progress != nil {
 		p.Progress(text)
-	}
-}
-
-func (p *pool) logf(format string, args ...any) {
-	if p.Log != nil {
-		p.Log(fmt.Sprintf(format, args...))
 	}
 }

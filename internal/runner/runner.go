@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/driftgate/driftgate/checks"
 	"github.com/driftgate/driftgate/internal/cluster"
 	"github.com/driftgate/driftgate/internal/config"
 	"github.com/driftgate/driftgate/internal/edit"
@@ -105,6 +106,9 @@ func Run(ctx context.Context, plans []unit.Plan, o Options) (result.Result, erro
 	if err != nil {
 		return result.Result{}, err
 	}
+	if err := p.savePhases(); err != nil {
+		p.fail(err)
+	}
 	r.Errors = append(r.Errors, p.errors...)
 	if ctx.Err() != nil {
 		r.Errors = append(r.Errors, "The run was cut short: "+context.Cause(ctx).Error()+".")
@@ -128,7 +132,7 @@ func (o Options) feed(ctx context.Context, plans []unit.Plan, p *pool) ([]*entry
 			e.target.Bump = unit.BumpNeedless
 		}
 		if e.loadErr == nil && o.policy().NeedsCluster() {
-			e.loadErr = o.planJobs(e)
+			e.loadErr = o.planJobs(e, entries[:len(entries)-1])
 		}
 		if e.loadErr != nil && len(plans) == 1 && !errors.Is(e.loadErr, unit.ErrUnavailable) && ctx.Err() == nil {
 			return nil, e.loadErr
@@ -166,7 +170,7 @@ func (o Options) specsFor(t unit.Target) ([]spec.Spec, error) {
 	return specs, nil
 }
 
-func (o Options) planJobs(e *entry) error {
+func (o Options) planJobs(e *entry, earlier []*entry) error {
 	e.allReconcilers = len(o.Config.Reconcilers)+len(e.target.Reconcilers)+len(o.Reconcilers) == 0
 	t := e.target
 	t.Release = o.withIgnoreRules(t.Release)
@@ -184,14 +188,22 @@ func (o Options) planJobs(e *entry) error {
 	for _, s := range e.specs {
 		j := &job{Job: worker.Job{
 			Target: t, Spec: s, InstalledBy: o.InstalledBy, Checks: o.policy().ChecksFor(t), Edits: o.Edits, ExtraEdits: o.Config.Edits,
-			AllTrials: o.All || len(o.Edits) > 0 || o.policy().DriftGates(),
+			Thorough: o.All || len(o.Edits) > 0 || o.policy().DriftGates(),
 		}}
+		// A fix is tried with every check, and must then bring nothing that was not found before.
+		j.Further = !j.Thorough && o.Fixing.Take == nil && !t.Deployed && slices.Contains(j.Checks, checks.Upgrade) &&
+			slices.ContainsFunc(earlier, func(other *entry) bool { return other.hasEveryCheck(t.Path, s) })
 		if s.Text == t.Release.Reconciler {
 			j.BaseSpec = baseSpec
 		}
 		e.jobs = append(e.jobs, j)
 	}
 	return nil
+}
+
+// hasEveryCheck reports whether the entry is the chart in this folder, checked in full under the reconciler.
+func (e *entry) hasEveryCheck(path string, s spec.Spec) bool {
+	return e.target.Path == path && !e.target.UpgradeOnly && slices.ContainsFunc(e.jobs, func(j *job) bool { return j.Spec.Text == s.Text })
 }
 
 // withIgnoreRules gives a release the config's ignore rules, unless a HelmRelease or an Application says what its own are.

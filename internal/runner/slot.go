@@ -78,7 +78,7 @@ func (s *slot) start(ctx context.Context) {
 				s.suspectDisk()
 			}
 		}
-		s.logf("cluster: start %.2f s", time.Since(begun).Seconds())
+		s.timed("cluster", worker.Phase{Name: "start", Seconds: time.Since(begun).Seconds()})
 		started <- c
 	}()
 }
@@ -125,7 +125,7 @@ func (s *slot) run(ctx context.Context, j *job) (worker.Result, error) {
 		s.suspectDisk()
 	}
 	for _, phase := range found.Phases {
-		s.logf("%s: %s %.2f s", label, phase.Name, phase.Seconds)
+		s.timed(label, phase)
 	}
 	return found, err
 }
@@ -167,7 +167,7 @@ func (s *slot) cleanUp(ctx context.Context) error {
 	if err == nil {
 		s.items = nil
 	}
-	s.logf("cluster: cleanup %.2f s", time.Since(begun).Seconds())
+	s.timed("cluster", worker.Phase{Name: "cleanup", Seconds: time.Since(begun).Seconds(), Requests: box.Requests()})
 	return err
 }
 

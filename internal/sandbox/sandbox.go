@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime"
@@ -61,6 +62,7 @@ type Sandbox struct {
 	mapper    *restmapper.DeferredDiscoveryRESTMapper
 	version   func() (*version.Info, error)
 	clients   sync.Map
+	requests  atomic.Int64
 
 	inventory inventory
 	journal   journal
@@ -90,6 +92,7 @@ func Open(options Options) (*Sandbox, error) {
 		return nil, err
 	}
 	box := &Sandbox{Options: options}
+	transport = box.counting(transport)
 	box.config = &rest.Config{
 		Host: base.String(), QPS: -1, UserAgent: Manager, Timeout: requestLimit, WarningHandler: rest.NoWarnings{}, Transport: transport,
 	}
@@ -113,6 +116,16 @@ func Open(options Options) (*Sandbox, error) {
 	box.version = sync.OnceValues(client.ServerVersion)
 	return box, nil
 }
+
+func (box *Sandbox) counting(next http.RoundTripper) http.RoundTripper {
+	return roundTripper(func(request *http.Request) (*http.Response, error) {
+		box.requests.Add(1)
+		return next.RoundTrip(request)
+	})
+}
+
+// Requests is how many the sandbox has sent so far.
+func (box *Sandbox) Requests() int64 { return box.requests.Load() }
 
 // Config is for a library that makes its own clients. The server names the field manager
 // after the agent wherever a request names none.

@@ -36,7 +36,7 @@ func (e *examination) compare(ctx context.Context, p pair) (gate.Comparison, err
 		return comparison, err
 	}
 	head := &experiment.Series{Revision: experiment.Revision{Release: p.head, Under: e.Spec}, Handover: e.InstalledBy != nil, Removal: e.Target.Removal}
-	head.SpareTrials = !e.AllTrials
+	head.MayBeUnaffected = e.Further && p.variant == nil && !p.keptValues && len(e.Trying) == 0
 	head.SamePrerequisites = slices.EqualFunc(e.Target.Prerequisites, e.Target.BasePrerequisites, unit.Prerequisite.Equal)
 	if p.base != nil {
 		head.Base = &experiment.Revision{Release: p.base, Under: *cmp.Or(e.BaseSpec, &e.Spec), IsBase: true}
@@ -75,7 +75,7 @@ func (e *examination) examineBase(ctx context.Context, release *render.Release, 
 	if !slices.ContainsFunc(found.Findings, func(f result.Raised) bool { return f.Circumstance == result.EveryUpgradeFails }) {
 		asked = without(asked, checks.Upgrade)
 	}
-	if len(found.Findings) == 0 && slices.Equal(found.Checks, []string{checks.Upgrade}) {
+	if len(found.Findings) == 0 && (headRun.Unaffected() || slices.Equal(found.Checks, []string{checks.Upgrade})) {
 		return nil, nil
 	}
 	if err := e.usePrerequisites(ctx, e.Target.BasePrerequisites); err != nil {
@@ -117,7 +117,8 @@ func (e *examination) examineBase(ctx context.Context, release *render.Release, 
 
 // perform runs the checks' experiments, tells the parent of each, and times it.
 func (e *examination) perform(ctx context.Context, series *experiment.Series, asked []string, keptValues bool) (*record.Run, error) {
-	series.Site, series.Deployed, series.Edits, series.ExtraEdits = e.site, e.Target.Deployed, e.Edits, e.ExtraEdits
+	series.Site, series.Deployed, series.Thorough = e.site, e.Target.Deployed, e.Thorough
+	series.Edits, series.ExtraEdits = e.Edits, e.ExtraEdits
 	if len(e.Trying) > 0 {
 		series.OnlyTrials = func(object.Ref, string) bool { return false }
 	}
@@ -130,9 +131,9 @@ func (e *examination) perform(ctx context.Context, series *experiment.Series, as
 			name = "base " + name
 		}
 		e.parent.send(reply{Progress: name})
-		started := time.Now()
+		started, sent := time.Now(), e.site.Sandbox.Requests()
 		return func() error {
-			e.phases = append(e.phases, Phase{name, time.Since(started).Seconds()})
+			e.phases = append(e.phases, Phase{name, time.Since(started).Seconds(), e.site.Sandbox.Requests() - sent})
 			return e.site.Sandbox.ClusterErr()
 		}
 	})

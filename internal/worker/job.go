@@ -24,8 +24,10 @@ type Job struct {
 	Checks []string
 	// Edits replace the catalogue, and ExtraEdits join it.
 	Edits, ExtraEdits []edit.Edit
-	// AllTrials has every object tried, even one that did not change or is like another.
-	AllTrials bool
+	// Thorough runs even the trials and upgrades whose outcome is known already.
+	Thorough bool
+	// Further says that an earlier target of the same chart gets every check, so that this one needs them only if the change affects it.
+	Further bool
 
 	// PlanFor, if set, makes it the job to find the variants for these targets of one chart.
 	PlanFor []unit.Target

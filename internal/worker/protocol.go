@@ -33,10 +33,11 @@ type Result struct {
 	Phases []Phase
 }
 
-// Phase is one check's time.
+// Phase is what one step of a job cost.
 type Phase struct {
-	Name    string
-	Seconds float64
+	Name     string
+	Seconds  float64
+	Requests int64
 }
 
 // reply is one message from a worker. It has one field set.

@@ -6,6 +6,7 @@ import (
 	releasev3 "helm.sh/helm/v3/pkg/release"
 	driverv3 "helm.sh/helm/v3/pkg/storage/driver"
 	"helm.sh/helm/v4/pkg/release"
+	"helm.sh/helm/v4/pkg/release/common"
 	releasev1 "helm.sh/helm/v4/pkg/release/v1"
 	driverv4 "helm.sh/helm/v4/pkg/storage/driver"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -21,7 +22,7 @@ import (
 type v3Storage struct{ *driverv3.Secrets }
 
 func (s v3Storage) Update(key string, record *releasev3.Release) error {
-	if record.Info.Status.IsPending() {
+	if record.Info.Status.IsPending() || record.Info.Status == releasev3.StatusUninstalling {
 		return nil
 	}
 	return s.Secrets.Update(key, record)
@@ -38,7 +39,8 @@ func (s v3Storage) Delete(key string) (*releasev3.Release, error) {
 type v4Storage struct{ *driverv4.Secrets }
 
 func (s v4Storage) Update(key string, record release.Releaser) error {
-	if stored, ok := record.(*releasev1.Release); ok && stored.Info.Status.IsPending() {
+	stored, isV1 := record.(*releasev1.Release)
+	if isV1 && (stored.Info.Status.IsPending() || stored.Info.Status == common.StatusUninstalling) {
 		return nil
 	}
 	return s.Secrets.Update(key, record)

@@ -84,6 +84,8 @@ type Input struct {
 	Later bool
 	// Lookup lets Offline's lookup read the cluster, to learn what a chart needs that does not render without one.
 	Lookup bool
+	// Upgrade has Offline render as an upgrade.
+	Upgrade bool
 }
 
 // Value is one chart value.

@@ -23,6 +23,8 @@ type Output struct {
 	Hooks []object.Manifest
 	// WithoutNamespace are those of Manifests that name no namespace, for an Application that names none either.
 	WithoutNamespace []object.Manifest
+	// LooksUp says that a template called lookup, so that a cluster could change the render.
+	LooksUp bool
 }
 
 // All returns the manifests and the hooks.
@@ -46,11 +48,16 @@ func Offline(ctx context.Context, box *sandbox.Sandbox, in Input) (Output, error
 	}
 	config := action.NewConfiguration()
 	config.CustomTemplateFuncs = in.TemplateFuncs()
-	if in.Lookup {
-		config.CustomTemplateFuncs["lookup"] = engine.NewLookupFunction(box.LookupConfig())
+	var output Output
+	config.CustomTemplateFuncs["lookup"] = func(apiVersion, kind, namespace, name string) (map[string]any, error) {
+		output.LooksUp = true
+		if !in.Lookup {
+			return map[string]any{}, nil
+		}
+		return engine.NewLookupFunction(box.LookupConfig())(apiVersion, kind, namespace, name)
 	}
 	install := action.NewInstall(config)
-	install.DryRunStrategy, install.Replace = action.DryRunClient, true
+	install.DryRunStrategy, install.Replace, install.IsUpgrade = action.DryRunClient, true, in.Upgrade
 	install.ReleaseName, install.Namespace = in.Name, cmp.Or(in.Argo.RenderNamespace, in.Namespace)
 	install.APIVersions, install.SkipSchemaValidation = apiVersions, in.Argo.SkipSchemaValidation || in.Flux.Install.DisableSchemaValidation
 	install.KubeVersion, err = common.ParseKubeVersion(kubeVersion)
@@ -70,7 +77,6 @@ func Offline(ctx context.Context, box *sandbox.Sandbox, in Input) (Output, error
 		return Output{}, err
 	}
 	release := rendered.(*releasev1.Release)
-	var output Output
 	output.Manifests, err = Place(box, in.Namespace, release.Manifest, in.Release.Chart.Name)
 	if err != nil {
 		return Output{}, err
