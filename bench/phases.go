@@ -8,11 +8,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
 	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/clientcmd"
 
@@ -45,9 +43,9 @@ func printPhases(profiles string, request time.Duration) error {
 	return nil
 }
 
-// requestCost is the mean of reading and of applying a ConfigMap with one key, on an idle embedded cluster.
+// requestCost is that of the cheapest: reading a Namespace, on an idle embedded cluster.
 func requestCost() (_ time.Duration, err error) {
-	const rounds = 500
+	const reads = 2000
 	dir, err := os.MkdirTemp("", "driftgate-bench-")
 	if err != nil {
 		return 0, err
@@ -68,15 +66,11 @@ func requestCost() (_ time.Duration, err error) {
 	if err != nil {
 		return 0, err
 	}
-	client, started := core.ConfigMaps(metav1.NamespaceSystem), time.Now()
-	for round := range rounds {
-		small := applycorev1.ConfigMap("small", metav1.NamespaceSystem).WithData(map[string]string{"round": strconv.Itoa(round)})
-		if _, err := client.Apply(ctx, small, metav1.ApplyOptions{FieldManager: "bench"}); err != nil {
-			return 0, err
-		}
-		if _, err := client.Get(ctx, "small", metav1.GetOptions{}); err != nil {
+	started := time.Now()
+	for range reads {
+		if _, err := core.Namespaces().Get(ctx, metav1.NamespaceSystem, metav1.GetOptions{}); err != nil {
 			return 0, err
 		}
 	}
-	return time.Since(started) / (2 * rounds), nil
+	return time.Since(started) / reads, nil
 }

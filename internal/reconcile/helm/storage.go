@@ -3,8 +3,10 @@ package helm
 import (
 	"errors"
 
+	chartv3 "helm.sh/helm/v3/pkg/chart"
 	releasev3 "helm.sh/helm/v3/pkg/release"
 	driverv3 "helm.sh/helm/v3/pkg/storage/driver"
+	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/release"
 	"helm.sh/helm/v4/pkg/release/common"
 	releasev1 "helm.sh/helm/v4/pkg/release/v1"
@@ -14,7 +16,8 @@ import (
 
 // Helm compresses and stores the whole release again before each hook, to record its progress.
 // For a chart with many hooks that is most of an upgrade's time. These drivers skip those writes;
-// the one that ends the action has everything that they had.
+// the one that ends the action has everything that they had. Only a revision's first write has the chart's
+// files: that one meets the size limit, and no later action reads them.
 //
 // They also take a record that is gone for deleted. A release that deletes its own namespace removes
 // its records in the seconds before a real cluster empties that namespace; the embedded one does so at once.
@@ -25,7 +28,9 @@ func (s v3Storage) Update(key string, record *releasev3.Release) error {
 	if record.Info.Status.IsPending() || record.Info.Status == releasev3.StatusUninstalling {
 		return nil
 	}
-	return s.Secrets.Update(key, record)
+	light := *record
+	light.Chart = &chartv3.Chart{Metadata: record.Chart.Metadata, Values: record.Chart.Values}
+	return s.Secrets.Update(key, &light)
 }
 
 func (s v3Storage) Delete(key string) (*releasev3.Release, error) {
@@ -40,10 +45,15 @@ type v4Storage struct{ *driverv4.Secrets }
 
 func (s v4Storage) Update(key string, record release.Releaser) error {
 	stored, isV1 := record.(*releasev1.Release)
-	if isV1 && (stored.Info.Status.IsPending() || stored.Info.Status == common.StatusUninstalling) {
+	if !isV1 {
+		return s.Secrets.Update(key, record)
+	}
+	if stored.Info.Status.IsPending() || stored.Info.Status == common.StatusUninstalling {
 		return nil
 	}
-	return s.Secrets.Update(key, record)
+	light := *stored
+	light.Chart = &chartv2.Chart{Metadata: stored.Chart.Metadata, Values: stored.Chart.Values}
+	return s.Secrets.Update(key, &light)
 }
 
 func (s v4Storage) Delete(key string) (release.Releaser, error) {
