@@ -184,7 +184,7 @@ func (f *finder) withCommandLine(release unit.Release, files []valuesFile) (unit
 	}
 	release.Name, release.Namespace = cmp.Or(f.ReleaseName, release.Name), cmp.Or(f.Namespace, release.Namespace)
 	release.Argo.NoNamespace = release.Argo.NoNamespace && f.Namespace == ""
-	release.Set = joinOverrides(release.Set, f.Set)
+	release.Set = release.Set.With(f.Set)
 	var err error
 	release.Values, err = mergeValues(release.Values, files)
 	return release, err

@@ -69,7 +69,7 @@ func (b base) withoutTempPaths(text string) string {
 // borrow records what a base takes that it never had. own is the base without files and without the command line's overrides.
 func borrow(release *unit.Release, own unit.Release, files []valuesFile) error {
 	ownFiles := slices.DeleteFunc(slices.Clone(files), func(file valuesFile) bool { return !file.inBase })
-	release.Borrowed = len(ownFiles) < len(files) || countOverrides(own.Set) < countOverrides(release.Set)
+	release.Borrowed = len(ownFiles) < len(files) || own.Set.Len() < release.Set.Len()
 	if !release.Borrowed {
 		return nil
 	}
@@ -77,8 +77,4 @@ func borrow(release *unit.Release, own unit.Release, files []valuesFile) error {
 	release.OwnSet = own.Set
 	release.OwnValues, release.OwnHelm3Values, err = mergeForBothHelms(own.Values, ownFiles)
 	return err
-}
-
-func countOverrides(set unit.Overrides) int {
-	return len(set.JSON) + len(set.Values) + len(set.Strings)
 }

@@ -132,14 +132,6 @@ func mergeWith(parse parser, under json.RawMessage, files []valuesFile) (json.Ra
 	return json.Marshal(merged)
 }
 
-func joinOverrides(first, second unit.Overrides) unit.Overrides {
-	return unit.Overrides{
-		JSON:    slices.Concat(first.JSON, second.JSON),
-		Values:  slices.Concat(first.Values, second.Values),
-		Strings: slices.Concat(first.Strings, second.Strings),
-	}
-}
-
 // recipe is a release that has not been loaded.
 type recipe struct {
 	chart location
@@ -152,7 +144,7 @@ type recipe struct {
 // withFlags lays the command line over a recipe.
 func (f *finder) withFlags(r recipe) recipe {
 	r.files = slices.Concat(r.files, f.given)
-	r.set, r.ownSet = joinOverrides(r.set, f.Set), r.set
+	r.set, r.ownSet = r.set.With(f.Set), r.set
 	r.name, r.namespace = cmp.Or(f.ReleaseName, r.name), cmp.Or(f.Namespace, r.namespace)
 	return r
 }

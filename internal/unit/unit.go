@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"reflect"
+	"slices"
 
 	"github.com/driftgate/driftgate/internal/object"
 	"github.com/driftgate/driftgate/internal/result"
@@ -119,7 +120,7 @@ type Release struct {
 
 // HasValues reports whether anybody gave the release values.
 func (r Release) HasValues() bool {
-	return len(r.Values) > len("{}") && string(r.Values) != "null" || len(r.Set.JSON)+len(r.Set.Values)+len(r.Set.Strings)+len(r.Flux.ValuesFiles) > 0
+	return len(r.Values) > len("{}") && string(r.Values) != "null" || r.Set.Len()+len(r.Flux.ValuesFiles) > 0
 }
 
 // Overrides are Helm's --set-json, --set and --set-string, applied in that order.
@@ -128,6 +129,18 @@ type Overrides struct {
 	Values  []string
 	Strings []string
 }
+
+// With returns these overrides, followed by more of each kind.
+func (o Overrides) With(more Overrides) Overrides {
+	return Overrides{
+		JSON:    slices.Concat(o.JSON, more.JSON),
+		Values:  slices.Concat(o.Values, more.Values),
+		Strings: slices.Concat(o.Strings, more.Strings),
+	}
+}
+
+// Len counts the overrides of all kinds.
+func (o Overrides) Len() int { return len(o.JSON) + len(o.Values) + len(o.Strings) }
 
 // Chart is a chart that is ready to load, dependencies included.
 type Chart struct {

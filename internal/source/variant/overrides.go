@@ -30,13 +30,13 @@ func overridesFor(t *target, state *flow.State) (unit.Overrides, bool) {
 	for _, e := range edits(nil, t.start().Values, state.Values, own) {
 		spellings := e.spellings()
 		i := slices.IndexFunc(spellings, func(spelling unit.Overrides) bool {
-			values, err := render.Input{Release: Variant{Set: joined(set, spelling)}.On(t.Head)}.Values()
+			values, err := render.Input{Release: Variant{Set: set.With(spelling)}.On(t.Head)}.Values()
 			return err == nil && sameJSON(e.path.In(values), e.value)
 		})
 		if i < 0 {
 			return unit.Overrides{}, false
 		}
-		set = joined(set, spellings[i])
+		set = set.With(spellings[i])
 	}
 	return set, true
 }

@@ -52,7 +52,7 @@ func (v Variant) Flags() []string {
 // On returns a copy of a release with the variant's values.
 func (v Variant) On(release *render.Release) *render.Release {
 	copied := *release
-	copied.Set = joined(release.Set, v.Set)
+	copied.Set = release.Set.With(v.Set)
 	return &copied
 }
 
@@ -63,10 +63,6 @@ func (v Variant) OnBase(base *render.Release) *render.Release {
 		base = base.Without(path)
 	}
 	return base
-}
-
-func joined(a, b unit.Overrides) unit.Overrides {
-	return unit.Overrides{JSON: slices.Concat(a.JSON, b.JSON), Values: slices.Concat(a.Values, b.Values), Strings: slices.Concat(a.Strings, b.Strings)}
 }
 
 // Line is a line of a template in the head, or of one that only the base has.
