@@ -22,8 +22,6 @@ import (
 	"github.com/driftgate/driftgate/internal/runner"
 )
 
-var failOnLevels = []string{string(result.FailOnError), string(result.FailOnWarning), string(result.FailNever)}
-
 // checkFlags are those of check, fix and release.
 type checkFlags struct {
 	find    discover.Options
@@ -70,7 +68,7 @@ func (f *checkFlags) register(cmd *cobra.Command) {
 	complete(cmd, "reconciler", spec.Names...)
 	complete(cmd, "installed-by", spec.Names...)
 	complete(cmd, "checks", checks.Names()...)
-	complete(cmd, "fail-on", failOnLevels...)
+	complete(cmd, "fail-on", result.FailOnLevels...)
 }
 
 func (f *checkFlags) registerBase(cmd *cobra.Command) {
@@ -125,7 +123,7 @@ func (f *checkFlags) validate() error {
 		}
 	}
 	if f.failOn != "" {
-		if err := oneOf("--fail-on", f.failOn, failOnLevels); err != nil {
+		if err := oneOf("--fail-on", f.failOn, result.FailOnLevels); err != nil {
 			return err
 		}
 	}

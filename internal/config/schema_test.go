@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/driftgate/driftgate/checks"
+	"github.com/driftgate/driftgate/internal/result"
 )
 
 const schemaFile = "../../schema/driftgate.schema.json"
@@ -45,7 +46,7 @@ func schemaOf(t reflect.Type, path string) schema {
 		"":                  {"$schema": "http://json-schema.org/draft-07/schema#", "title": FileName, "patternProperties": schema{"^x-": true}},
 		"version":           {"const": formatVersion},
 		"checks[]":          {"enum": checks.Names()},
-		"failOn":            {"enum": levels},
+		"failOn":            {"enum": result.FailOnLevels},
 		"rules":             {"propertyNames": schema{"enum": checks.RuleNames()}},
 		"rules.*":           {"enum": severities},
 		"targets[]":         {"required": []string{"chart"}},

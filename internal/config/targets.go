@@ -12,8 +12,6 @@ import (
 	"github.com/driftgate/driftgate/internal/unit"
 )
 
-const maxReleaseName = 53
-
 func (r *reader) targets(c Config) {
 	named, uses := map[string]bool{}, map[string]int{}
 	for _, t := range c.Targets {
@@ -26,8 +24,8 @@ func (r *reader) targets(c Config) {
 		r.require(t.Name != "" || uses[t.source()] == 1, at+".name", "%s is in several targets: give each a name", t.Chart)
 		r.chartVersion(at, t.Version, t.Chart)
 		r.namespace(at, t.Namespace)
-		r.require(t.ReleaseName == "" || len(t.ReleaseName) <= maxReleaseName && len(validation.IsDNS1123Subdomain(t.ReleaseName)) == 0,
-			at+".releaseName", "use up to %d lower-case letters, digits, dots and dashes", maxReleaseName)
+		r.require(t.ReleaseName == "" || len(t.ReleaseName) <= unit.MaxReleaseName && len(validation.IsDNS1123Subdomain(t.ReleaseName)) == 0,
+			at+".releaseName", "use up to %d lower-case letters, digits, dots and dashes", unit.MaxReleaseName)
 		each(at+".reconcilers", t.Reconcilers, r.spec)
 		each(at+".set", t.Set, func(at, assignment string) {
 			err := values.CheckOverrides(unit.Overrides{Values: []string{assignment}})

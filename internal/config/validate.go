@@ -21,7 +21,6 @@ import (
 const formatVersion = 1
 
 var (
-	levels     = []string{string(result.FailOnError), string(result.FailOnWarning), string(result.FailNever)}
 	severities = []string{string(result.Error), string(result.Warning), string(result.Off)}
 
 	jsonPointer  = regexp.MustCompile(`^(/([^~]|~[01])*)?$`)
@@ -50,7 +49,7 @@ func (r *reader) validate(c Config) {
 	r.require(c.Version >= 0, "version", "use %d", formatVersion)
 	each("reconcilers", c.Reconcilers, r.spec)
 	each("checks", c.Checks, func(at, name string) { r.oneOf(at, name, checks.Names()) })
-	r.oneOf("failOn", string(cmp.Or(c.FailOn, result.FailOnError)), levels)
+	r.oneOf("failOn", string(cmp.Or(c.FailOn, result.FailOnError)), result.FailOnLevels)
 	r.version("kubeVersion", c.KubeVersion)
 	each("exclude", c.Exclude, r.glob)
 	r.prerequisites("prerequisites", c.Prerequisites, nil)

@@ -14,19 +14,17 @@ import (
 	"github.com/driftgate/driftgate/internal/unit"
 )
 
-const maxReleaseName = 53
-
 var notInLabel = regexp.MustCompile(`[^a-z0-9]+`)
 
 // releaseName is the chart's name, bent where Helm or an object's name could not take it.
 func releaseName(chart string) string {
 	name := notInLabel.ReplaceAllString(strings.ToLower(chart), "-")
-	return cmp.Or(strings.Trim(name[:min(len(name), maxReleaseName)], "-"), "release")
+	return cmp.Or(strings.Trim(name[:min(len(name), unit.MaxReleaseName)], "-"), "release")
 }
 
 func checkNames(release, namespace string) error {
 	if release != "" && chartutil.ValidateReleaseName(release) != nil {
-		return unit.Invalidf("%q is not a valid release name; use up to %d lower-case letters, digits and dashes", release, maxReleaseName)
+		return unit.Invalidf("%q is not a valid release name; use up to %d lower-case letters, digits and dashes", release, unit.MaxReleaseName)
 	}
 	if namespace != "" && len(validation.IsDNS1123Label(namespace)) > 0 {
 		return unit.Invalidf("%q is not a valid namespace; use up to 63 lower-case letters, digits and dashes", namespace)

@@ -7,23 +7,21 @@ import (
 )
 
 var (
-	deploymentKind = schema.GroupKind{Group: "apps", Kind: "Deployment"}
-	cronJobKind    = schema.GroupKind{Group: "batch", Kind: "CronJob"}
-	scalableKinds  = []schema.GroupKind{
-		deploymentKind, {Group: "apps", Kind: "StatefulSet"}, {Group: "apps", Kind: "ReplicaSet"}, {Kind: "ReplicationController"},
+	scalableKinds = []schema.GroupKind{
+		object.DeploymentKind, object.StatefulSetKind, {Group: "apps", Kind: "ReplicaSet"}, {Kind: "ReplicationController"},
 	}
 	// settableKinds are those whose containers kubectl set can edit.
-	settableKinds = append([]schema.GroupKind{cronJobKind, {Group: "apps", Kind: "DaemonSet"}}, scalableKinds...)
+	settableKinds = append([]schema.GroupKind{object.CronJobKind, {Group: "apps", Kind: "DaemonSet"}}, scalableKinds...)
 )
 
 var workloadEdits = []entry{
 	{"replicas-edit", "Raise a workload's replicas with kubectl edit", "", editReplicas},
 	{"replicas-scale", "Raise a workload's replicas with kubectl scale", scaleManager, onSpec(raiseReplicas, scalableKinds...)},
-	{"strategy-recreate", "Switch a Deployment from RollingUpdate to Recreate", "", onSpec(switchToRecreate, deploymentKind)},
+	{"strategy-recreate", "Switch a Deployment from RollingUpdate to Recreate", "", onSpec(switchToRecreate, object.DeploymentKind)},
 	{"sidecar-add", "Add a container to a workload's pods", "", onPodSpec(addSidecar)},
 	{"volume-source-swap", "Give a volume another kind of source", "", onPodSpec(swapVolumeSource)},
-	{"cronjob-schedule-change", "Change a CronJob's schedule", "", onSpec(changeSchedule, cronJobKind)},
-	{"cronjob-suspend", "Suspend a CronJob", "", onSpec(suspend, cronJobKind)},
+	{"cronjob-schedule-change", "Change a CronJob's schedule", "", onSpec(changeSchedule, object.CronJobKind)},
+	{"cronjob-suspend", "Suspend a CronJob", "", onSpec(suspend, object.CronJobKind)},
 }
 
 // podTemplate returns the pod template, if the object has one that the server lets anyone edit.

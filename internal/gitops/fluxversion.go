@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
+
+	kube "github.com/driftgate/driftgate/internal/object"
 )
 
 // flagsOf is the text that holds a controller's flags: its Deployment, the FluxInstance
@@ -13,7 +15,7 @@ import (
 func (c *cluster) flagsOf(controller string) string {
 	var text strings.Builder
 	for _, o := range c.objects {
-		if o.kind == deploymentKind && o.name == controller || o.kind == fluxInstanceKind ||
+		if o.kind == kube.DeploymentKind && o.name == controller || o.kind == fluxInstanceKind ||
 			o.kind == helmReleaseKind && strings.HasPrefix(o.name, "flux") {
 			text.Write(o.json)
 		}

@@ -92,7 +92,7 @@ func kubeConfigName(kubeConfig *meta.KubeConfigReference) string {
 
 // shorten fits a release name into Helm's limit as helm-controller does.
 func shorten(name string) string {
-	const limit, digits = 53, 12
+	const limit, digits = unit.MaxReleaseName, 12
 	if len(name) <= limit {
 		return name
 	}

@@ -31,7 +31,6 @@ var (
 	artifactGeneratorKind = schema.GroupKind{Group: "source.extensions.fluxcd.io", Kind: "ArtifactGenerator"}
 	fluxInstanceKind      = schema.GroupKind{Group: "fluxcd.controlplane.io", Kind: "FluxInstance"}
 	appProjectKind        = schema.GroupKind{Group: "argoproj.io", Kind: "AppProject"}
-	deploymentKind        = schema.GroupKind{Group: "apps", Kind: "Deployment"}
 )
 
 // object is one Kubernetes manifest.

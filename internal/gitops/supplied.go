@@ -8,10 +8,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	kube "github.com/driftgate/driftgate/internal/object"
+	"github.com/driftgate/driftgate/internal/pod"
 )
 
 // suppliedKinds are those that a pod cannot start without.
-var suppliedKinds = []schema.GroupKind{kube.ConfigMapKind, kube.SecretKind, kube.ClaimKind, {Kind: "ServiceAccount"}}
+var suppliedKinds = []schema.GroupKind{kube.ConfigMapKind, kube.SecretKind, kube.ClaimKind, pod.AccountKind}
 
 // supplier is a plain manifest of one of those kinds, and its unit.
 type supplier struct {

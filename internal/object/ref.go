@@ -16,6 +16,8 @@ var (
 	ClusterRoleKind = schema.GroupKind{Group: "rbac.authorization.k8s.io", Kind: "ClusterRole"}
 	ConfigMapKind   = schema.GroupKind{Kind: "ConfigMap"}
 	CRDKind         = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
+	CronJobKind     = schema.GroupKind{Group: "batch", Kind: "CronJob"}
+	DeploymentKind  = schema.GroupKind{Group: "apps", Kind: "Deployment"}
 	JobKind         = schema.GroupKind{Group: "batch", Kind: "Job"}
 	NamespaceKind   = schema.GroupKind{Kind: "Namespace"}
 	PodKind         = schema.GroupKind{Kind: "Pod"}

@@ -17,16 +17,11 @@ import (
 	"github.com/driftgate/driftgate/internal/object"
 )
 
-var (
-	deploymentKind = schema.GroupKind{Group: "apps", Kind: "Deployment"}
-	cronJobKind    = schema.GroupKind{Group: "batch", Kind: "CronJob"}
-
-	// Kinds are those whose pods this package can foresee.
-	Kinds = []schema.GroupKind{
-		deploymentKind, object.StatefulSetKind, {Group: "apps", Kind: "DaemonSet"}, {Group: "apps", Kind: "ReplicaSet"},
-		{Kind: "ReplicationController"}, object.JobKind, cronJobKind, object.PodKind,
-	}
-)
+// Kinds are those whose pods this package can foresee.
+var Kinds = []schema.GroupKind{
+	object.DeploymentKind, object.StatefulSetKind, {Group: "apps", Kind: "DaemonSet"}, {Group: "apps", Kind: "ReplicaSet"},
+	{Kind: "ReplicationController"}, object.JobKind, object.CronJobKind, object.PodKind,
+}
 
 // ownerUID is in the owner reference of each pod that this package makes, and of no real pod.
 const ownerUID types.UID = "driftgate-dry-run"
@@ -53,7 +48,7 @@ func Count(workload *unstructured.Unstructured) int64 {
 
 // Awaited reports whether a reconciler that waits for the workload's health waits for a pod.
 func Awaited(workload *unstructured.Unstructured) bool {
-	return Count(workload) > 0 && object.RefOf(workload).GroupKind != cronJobKind
+	return Count(workload) > 0 && object.RefOf(workload).GroupKind != object.CronJobKind
 }
 
 // Of returns the first pod that the workload's controller would make; nil if it has no pod template.
@@ -81,10 +76,10 @@ func Nth(workload *unstructured.Unstructured, n int64) *unstructured.Unstructure
 
 	owner := metav1.OwnerReference{APIVersion: workload.GetAPIVersion(), Kind: ref.Kind, Name: ref.Name, UID: ownerUID, Controller: new(true)}
 	switch ref.GroupKind {
-	case deploymentKind:
+	case object.DeploymentKind:
 		owner.Kind, owner.Name = "ReplicaSet", ref.Name+"-"+revisionHash
 		object.SetMetadata(pod, "labels", appsv1.DefaultDeploymentUniqueLabelKey, revisionHash)
-	case cronJobKind:
+	case object.CronJobKind:
 		owner.Kind, owner.Name = object.JobKind.Kind, ref.Name+"-"+scheduledAt
 	}
 	if owner.Kind == object.JobKind.Kind && object.Map(workload.Object, "spec")["manualSelector"] != true {

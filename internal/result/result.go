@@ -26,6 +26,9 @@ const (
 	FailNever     FailOn = "never"
 )
 
+// FailOnLevels spells them as the flag and the config take them.
+var FailOnLevels = []string{string(FailOnError), string(FailOnWarning), string(FailNever)}
+
 // Result is one run, or several merged.
 type Result struct {
 	Schema  int     `json:"schema"`

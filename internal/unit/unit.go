@@ -15,6 +15,9 @@ import (
 // DefaultNamespace is where a release lives unless the user names another.
 const DefaultNamespace = "driftgate"
 
+// MaxReleaseName is Helm's limit on the length of a release's name.
+const MaxReleaseName = 53
+
 // Plan is a target that has been found but not yet loaded. Finding is cheap, so that a run can
 // take its shard of hundreds of plans; loading may download.
 type Plan struct {

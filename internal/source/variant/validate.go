@@ -51,7 +51,7 @@ var strategies = map[string]rest.RESTCreateStrategy{
 func faultsIn(manifest object.Manifest) int {
 	kind := manifest.GroupVersionKind()
 	typed, err := scheme.Scheme.New(kind)
-	if err != nil || strings.HasPrefix(manifest.GetAnnotations()["helm.sh/hook"], "test") {
+	if err != nil || strings.HasPrefix(manifest.GetAnnotations()[object.HelmHook], "test") {
 		return 0
 	}
 	encoded, err := json.Marshal(manifest.Object)
