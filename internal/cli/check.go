@@ -105,7 +105,7 @@ func (a *app) check(ctx context.Context, f *checkFlags, paths []string) error {
 	options.Partial = slices.ContainsFunc(paths, func(path string) bool { return path != "." }) ||
 		len(f.targets) > 0 || shard != nil || options.HasBase && !f.find.All
 	if len(f.targets) == 0 {
-		options.Skipped, options.Faults = skippedUnits(found), faults(found)
+		options.Skipped, options.Faults = skippedUnits(found), found.Faults
 	}
 	options.Fixing = runner.Fixing{Rediscover: rediscover(f.find), Take: f.takeFix}
 	r, err := runner.Run(ctx, plans, options)
@@ -137,14 +137,6 @@ func skippedUnits(found discover.Found) []gate.SkippedUnit {
 		units = append(units, gate.SkippedUnit{Unchanged: s.Unchanged, Skip: result.Skip{Cause: s.Cause, Reason: s.Reason, Object: s.Name, File: s.Path}})
 	}
 	return units
-}
-
-func faults(found discover.Found) []gate.Fault {
-	var all []gate.Fault
-	for _, fault := range found.Faults {
-		all = append(all, gate.Fault(fault))
-	}
-	return all
 }
 
 func stamp(r *result.Result, found discover.Found, shard *result.Shard, clusterKind string) {

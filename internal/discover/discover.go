@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/driftgate/driftgate/internal/config"
+	"github.com/driftgate/driftgate/internal/gate"
 	"github.com/driftgate/driftgate/internal/git"
 	"github.com/driftgate/driftgate/internal/gitops"
 	"github.com/driftgate/driftgate/internal/result"
@@ -52,7 +53,7 @@ type Found struct {
 	Plans   []unit.Plan
 	Notes   []string
 	Skipped []Skipped
-	Faults  []Fault
+	Faults  []gate.Fault
 	// All says that what did not change is checked too: the user asked for that, or the config changed.
 	All bool
 	// Commit is the checkout's HEAD; empty outside git.

@@ -8,26 +8,20 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
+	"github.com/driftgate/driftgate/internal/gate"
 	"github.com/driftgate/driftgate/internal/gitops"
 	"github.com/driftgate/driftgate/internal/result"
 )
 
-// Fault is a finding on one of Flux's or Argo CD's own objects, which needs no experiment.
-type Fault struct {
-	result.Raised
-	// InBase says that the base has it too.
-	InBase bool
-}
-
-func (c *repoChange) newFault(rule, name, file string, line int, message, fix string) Fault {
-	return Fault{Raised: result.Raised{Finding: result.Finding{
+func (c *repoChange) newFault(rule, name, file string, line int, message, fix string) gate.Fault {
+	return gate.Fault{Raised: result.Raised{Finding: result.Finding{
 		Rule: rule, Object: name, File: c.shown(file), Line: line, Message: strings.TrimSuffix(message, ".") + ".", Mend: fix,
 	}}}
 }
 
 // faults lists the objects that the API server or a controller refuses, and the references that lead nowhere.
-func (c *repoChange) faults() []Fault {
-	var faults []Fault
+func (c *repoChange) faults() []gate.Fault {
+	var faults []gate.Fault
 	for _, refused := range c.after.Faults {
 		fault := c.newFault(result.InstallFails, refused.Name, refused.Path, refused.Line, "The API server refuses it: "+refused.Reason, "Correct the field that the message names.")
 		fault.InBase = c.isOld(refused)
@@ -96,9 +90,9 @@ func (c *repoChange) hasBrokenSource(id string) bool {
 	})
 }
 
-func (c *repoChange) brokenReference(m gitops.Manifest, ref gitops.Reference) (_ Fault, found bool) {
+func (c *repoChange) brokenReference(m gitops.Manifest, ref gitops.Reference) (_ gate.Fault, found bool) {
 	if ref.Resolves {
-		return Fault{}, false
+		return gate.Fault{}, false
 	}
 	var earlier []gitops.Reference
 	for _, before := range matching(c.was, func(before gitops.Manifest) bool { return sameObject(m, before) }) {
@@ -118,10 +112,10 @@ func (c *repoChange) brokenReference(m gitops.Manifest, ref gitops.Reference) (_
 	case resolved && !fault.InBase:
 		fault.Message += " It resolved in the base."
 	case !ref.Role.InGit():
-		return Fault{}, false
+		return gate.Fault{}, false
 	case m.RootsKnown && !suppliedElsewhere:
 	case m.State != gitops.Resolved:
-		return Fault{}, false // It is listed as not checked, for this very reason.
+		return gate.Fault{}, false // It is listed as not checked, for this very reason.
 	default:
 		fault.Circumstance = result.MayBeElsewhere
 		fault.Mend = "Correct it. If another repository supplies it, waive this."
@@ -130,8 +124,8 @@ func (c *repoChange) brokenReference(m gitops.Manifest, ref gitops.Reference) (_
 }
 
 // fault lists one once, unless the base has it too and only the change is asked for. The config's exclusions hold for it as for a target.
-func (f *finder) fault(fault Fault) {
-	isKnown := slices.ContainsFunc(f.found.Faults, func(known Fault) bool {
+func (f *finder) fault(fault gate.Fault) {
+	isKnown := slices.ContainsFunc(f.found.Faults, func(known gate.Fault) bool {
 		return known.Object == fault.Object && known.File == fault.File && known.Message == fault.Message
 	})
 	if !isKnown && (!fault.InBase || f.All) && !f.excludes(candidate{stem: fault.Object, folder: from(f.cwd, fault.File)}) {
