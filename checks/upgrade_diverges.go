@@ -19,7 +19,7 @@ var upgradeDiverges = rule{applies: upgradedAndInstalled, find: findDivergence, 
 }}
 
 func upgradedAndInstalled(run *record.Run) bool {
-	return run.Upgrade.Worked() && run.Upgrade.Removal == "" && run.Installed()
+	return upgraded(run) && run.Installed()
 }
 
 func findDivergence(run *record.Run) []finding {

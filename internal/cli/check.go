@@ -71,8 +71,9 @@ func (a *app) check(ctx context.Context, f *checkFlags, paths []string) error {
 		ctx, cancel = context.WithTimeoutCause(ctx, f.timeout, fmt.Errorf("the time limit of %s (--timeout) has passed", f.timeout))
 		defer cancel()
 	}
-	if options.TempDir, err = os.MkdirTemp("", "driftgate-"); err != nil {
-		return couldNotRun{fmt.Errorf("cannot make a temporary folder: %w: set TMPDIR to a writable one", err)}
+	options.TempDir, err = makeTempDir()
+	if err != nil {
+		return err
 	}
 	defer func() { _ = os.RemoveAll(options.TempDir) }()
 
@@ -121,6 +122,14 @@ func (a *app) check(ctx context.Context, f *checkFlags, paths []string) error {
 		return f.conclude(r)
 	}
 	return a.finish(r, f.output)
+}
+
+func makeTempDir() (string, error) {
+	dir, err := os.MkdirTemp("", "driftgate-")
+	if err != nil {
+		return "", couldNotRun{fmt.Errorf("cannot make a temporary folder: %w: set TMPDIR to a writable one", err)}
+	}
+	return dir, nil
 }
 
 // find is discovery with its templates under limits.

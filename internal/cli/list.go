@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -38,9 +37,9 @@ func (a *app) list(ctx context.Context, f *checkFlags, paths []string) error {
 	if err != nil {
 		return err
 	}
-	tempDir, err := os.MkdirTemp("", "driftgate-")
+	tempDir, err := makeTempDir()
 	if err != nil {
-		return couldNotRun{fmt.Errorf("cannot make a temporary folder: %w: set TMPDIR to a writable one", err)}
+		return err
 	}
 	defer func() { _ = os.RemoveAll(tempDir) }()
 	renderer := expand.New(tempDir)

@@ -23,8 +23,7 @@ const (
 
 // comment keeps one comment up to date. A failure is only a warning: the verdict alone sets the exit code.
 func (r *Run) comment(ctx context.Context, res result.Result) {
-	wanted, _ := r.inputBool("comment", true) // Invocation reports a bad value.
-	if !wanted || !r.event.hasPull() || res.Shard != nil || r.input("shard") != "" {
+	if !r.mayComment(res) {
 		return
 	}
 	c := stickyComment{event: r.event, marker: r.marker(), onlyUpdate: len(res.Targets)+len(res.Errors)+len(res.Findings) == 0 && !report.EditsTheGate(res)}
@@ -47,6 +46,12 @@ func (r *Run) comment(ctx context.Context, res result.Result) {
 	default:
 		r.log(done)
 	}
+}
+
+// mayComment is false for a shard, whose result is posted once it has been merged.
+func (r *Run) mayComment(res result.Result) bool {
+	wanted, _ := r.inputBool("comment", true) // Invocation reports a bad value.
+	return wanted && r.event.hasPull() && res.Shard == nil && r.input("shard") == ""
 }
 
 // marker is escaped, so that no key can end the HTML comment.

@@ -17,8 +17,7 @@ const withdrawn = "driftgate suggested a fix here. It no longer applies."
 // suggest keeps a review comment for each edit of the verified fixes that lie on the pull request's diff.
 // As with the comment, a failure is only a warning.
 func (r *Run) suggest(ctx context.Context, res result.Result) {
-	wanted, _ := r.inputBool("comment", true) // Invocation reports a bad value.
-	if !wanted || !r.event.hasPull() || res.Shard != nil || r.input("shard") != "" {
+	if !r.mayComment(res) {
 		return
 	}
 	// A job that only posts a saved result may have no checkout. Files are then taken to be from the repository's root.

@@ -41,7 +41,7 @@ func (n Need) ForAdmission() bool {
 
 // MetBy reports whether a live object, which may be nil, is what is needed.
 func (n Need) MetBy(live *unstructured.Unstructured) bool {
-	return live != nil && live.GetDeletionTimestamp() == nil && (n.Key == "" || slices.Contains(keysOf(live), n.Key))
+	return object.Present(live) && (n.Key == "" || slices.Contains(keysOf(live), n.Key))
 }
 
 func keysOf(config *unstructured.Unstructured) []string {

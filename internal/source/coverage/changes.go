@@ -101,7 +101,7 @@ func compare(old, t *Template, dangling []part, unchangedDefines map[string]bool
 	tests := t.testDocuments()
 	needed := map[int][]Block{}
 	need := func(line int, p part) {
-		inTest := slices.ContainsFunc(tests, func(span [2]int) bool { return span[0] <= p.start && p.start < span[1] })
+		inTest := within(tests, p.start)
 		isMoved := unchangedDefines[p.define] && !slices.Contains(dangling, p)
 		if !inTest && !isMoved && (rendersTop || p.define != "") && !slices.Contains(needed[line], p.needs) {
 			needed[line] = append(needed[line], p.needs)

@@ -51,6 +51,10 @@ func (t *Template) testDocuments() [][2]int {
 	return documents
 }
 
+func within(spans [][2]int, offset int) bool {
+	return slices.ContainsFunc(spans, func(span [2]int) bool { return span[0] <= offset && offset < span[1] })
+}
+
 // lines returns the text's lines without their endings.
 func (t *Template) lines() []string {
 	lines := make([]string, 0, len(t.lineStarts))

@@ -71,11 +71,6 @@ func (t *Template) closedIn(successor *Template) map[opening]Line {
 	return closed
 }
 
-func (t *Template) lineOf(p part) int {
-	line, _ := slices.BinarySearch(t.lineStarts, p.start+1)
-	return line - 1
-}
-
 func (t *Template) openingsIn(from, to int) []opening {
 	return slices.DeleteFunc(slices.Clone(t.openings), func(o opening) bool { return t.lineOf(o.part) < from || t.lineOf(o.part) >= to })
 }
@@ -96,7 +91,7 @@ func (t *Template) removals(closed map[opening]Line, moved, kept map[string]bool
 	covered := map[Block]bool{}
 	var changes []Change
 	for _, o := range slices.SortedFunc(maps.Keys(closed), func(a, b opening) int { return int(a.block - b.block) }) {
-		inTest := slices.ContainsFunc(tests, func(span [2]int) bool { return span[0] <= o.start && o.start < span[1] })
+		inTest := within(tests, o.start)
 		// The lines that included a deleted helper stand for it.
 		isWithin := covered[o.parent] || o.define != "" && !kept[o.define]
 		covered[o.block] = isWithin || prints[o.block]

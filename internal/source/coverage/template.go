@@ -64,6 +64,9 @@ func (t *Template) LineAt(pos parse.Pos) int {
 	return sort.SearchInts(t.lineStarts, int(pos)+1)
 }
 
+// lineOf counts from 0.
+func (t *Template) lineOf(p part) int { return t.LineAt(parse.Pos(p.start)) - 1 }
+
 func (t *Template) partAt(offset int) int {
 	return sort.Search(len(t.parts), func(i int) bool { return t.parts[i].end > offset })
 }

@@ -50,6 +50,14 @@ func Value(path Path) *Expr { return &Expr{fn: fnReference, path: path} }
 // Not negates a condition.
 func Not(condition *Expr) *Expr { return call("not", condition) }
 
+// conjuncts returns the arguments of an "and", and any other condition by itself.
+func (e *Expr) conjuncts() []*Expr {
+	if e.fn == "and" {
+		return e.args
+	}
+	return []*Expr{e}
+}
+
 // choice is one of two values. Sprig's ternary, if, with, range, default and coalesce all become this.
 func choice(condition, then, otherwise *Expr) *Expr {
 	return call("ternary", then, otherwise, condition)

@@ -25,11 +25,7 @@ func (u Use) Beside(path Path) Route {
 // RulesOut reports whether the value at a path keeps a use from running, whatever the other values are.
 func (s *State) RulesOut(use Use, path Path) bool {
 	for _, condition := range use.When {
-		parts := []*Expr{condition}
-		if condition.fn == "and" {
-			parts = condition.args
-		}
-		for _, part := range parts {
+		for _, part := range condition.conjuncts() {
 			named := Mentions([]*Expr{part})
 			if len(named) > 0 && !slices.ContainsFunc(named, func(other Path) bool { return !path.Overlaps(other) }) && s.denies(part) {
 				return true

@@ -85,11 +85,7 @@ func (s *State) Lacks(use Use) bool {
 func (s *State) Unmet(conditions []*Expr) int {
 	unmet := 0
 	for _, condition := range conditions {
-		parts := []*Expr{condition}
-		if condition.fn == "and" {
-			parts = condition.args
-		}
-		for _, part := range parts {
+		for _, part := range condition.conjuncts() {
 			if s.denies(part) {
 				unmet++
 			}
