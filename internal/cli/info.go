@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"runtime/debug"
@@ -22,10 +23,7 @@ func ownVersion() string {
 	if info, found := debug.ReadBuildInfo(); version == "" && found && strings.HasPrefix(info.Main.Version, "v") {
 		return strings.TrimPrefix(info.Main.Version, "v")
 	}
-	if version == "" {
-		return "dev"
-	}
-	return version
+	return cmp.Or(version, "dev")
 }
 
 func (a *app) versionCommand() *cobra.Command {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -229,9 +230,7 @@ func (r *release) installDependencies(ctx context.Context, charts unit.Charts, t
 		default:
 			t.Prerequisites = append(t.Prerequisites, unit.Prerequisite{Name: dependency.String(), Release: &first})
 			found, _ := r.cluster.inventoryOf(ctx, first) // If it does not render, its install says why.
-			for kind, crd := range found.crds {
-				brought[kind] = crd
-			}
+			maps.Copy(brought, found.crds)
 		}
 	}
 	return brought

@@ -106,7 +106,7 @@ func fluxSettings(hr *helmv2.HelmRelease, flags string) unit.FluxSettings {
 		Install: hr.GetInstall(), Upgrade: hr.GetUpgrade(), Rollback: hr.GetRollback(), Uninstall: hr.GetUninstall(),
 		PostRenderStrategy: hr.Spec.PostRenderStrategy,
 	}
-	if helm3DefaultsGate.MatchString(flags) {
+	if strings.Contains(flags, helm3DefaultsGate) {
 		s.Install.ServerSideApply = cmp.Or(s.Install.ServerSideApply, new(false))
 		s.PostRenderStrategy = cmp.Or(s.PostRenderStrategy, helmv2.PostRenderStrategyNoHooks)
 	}
@@ -117,10 +117,11 @@ func fluxSettings(hr *helmv2.HelmRelease, flags string) unit.FluxSettings {
 	return s
 }
 
-var (
-	overrideManagerFlag = regexp.MustCompile(`--override-manager(?:=|",")([\w.:/-]+)`)
-	helm3DefaultsGate   = regexp.MustCompile(`UseHelm3Defaults=true`)
-	digestTrackingGate  = regexp.MustCompile(`DisableChartDigestTracking=true`)
+var overrideManagerFlag = regexp.MustCompile(`--override-manager(?:=|",")([\w.:/-]+)`)
+
+const (
+	helm3DefaultsGate  = "UseHelm3Defaults=true"
+	digestTrackingGate = "DisableChartDigestTracking=true"
 )
 
 func fluxSpec(hr *helmv2.HelmRelease, source spec.Source, flags string) (string, error) {
@@ -131,7 +132,7 @@ func fluxSpec(hr *helmv2.HelmRelease, source spec.Source, flags string) (string,
 		}
 		options = append(options, "mode="+string(mode))
 	}
-	if source == spec.SourceOCI && digestTrackingGate.MatchString(flags) {
+	if source == spec.SourceOCI && strings.Contains(flags, digestTrackingGate) {
 		source = spec.SourceHelm
 	}
 	options = append(options, "source="+string(source))

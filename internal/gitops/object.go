@@ -2,6 +2,7 @@ package gitops
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -72,12 +73,7 @@ func newObject(file string, data []byte) (object, error) {
 
 func (o object) String() string { return o.kind.Kind + "/" + o.name }
 
-func (o object) effectiveNamespace() string {
-	if o.namespace == "" {
-		return metav1.NamespaceDefault
-	}
-	return o.namespace
-}
+func (o object) effectiveNamespace() string { return cmp.Or(o.namespace, metav1.NamespaceDefault) }
 
 func (o object) sameAs(other object) bool {
 	return o.name == other.name && o.kind == other.kind && o.file == other.file && (o.namespace == other.namespace || o.namespace == "")

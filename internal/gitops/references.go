@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -50,7 +51,7 @@ func (c *cluster) referToValues(from *origin, referrer object, kind, name string
 		if o.effectiveNamespace() != namespace {
 			return false
 		}
-		mayMakeIt := o.kind.Group != "" && !isControllerObject(o) && bytes.Contains([]byte(o.kind.Kind), []byte(kind))
+		mayMakeIt := o.kind.Group != "" && !isControllerObject(o) && strings.Contains(o.kind.Kind, kind)
 		return o.kind == schema.GroupKind{Kind: kind} && o.name == name || mayMakeIt && bytes.Contains(o.json, []byte(`"`+name+`"`))
 	})
 	from.refer(Values, kind, namespace, name, resolves)

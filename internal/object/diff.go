@@ -1,7 +1,6 @@
 package object
 
 import (
-	"maps"
 	"reflect"
 	"slices"
 	"strconv"
@@ -91,12 +90,12 @@ func (c *Changes) add(path Path, before, after any) {
 
 func (c *Changes) addMaps(path Path, before, after map[string]any) {
 	var keys []string
-	for key := range maps.Keys(before) {
+	for key := range before {
 		if !reflect.DeepEqual(before[key], after[key]) {
 			keys = append(keys, key)
 		}
 	}
-	for key := range maps.Keys(after) {
+	for key := range after {
 		if _, shared := before[key]; !shared {
 			keys = append(keys, key)
 		}

@@ -1,6 +1,7 @@
 package object
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -100,10 +101,7 @@ func keysBy(list []any, field string) ([]string, bool) {
 		key := fmt.Sprint(item[field])
 		if field == "port" || field == "containerPort" {
 			protocol, _ := item["protocol"].(string)
-			if protocol == "" {
-				protocol = "TCP"
-			}
-			key += "/" + protocol
+			key += "/" + cmp.Or(protocol, "TCP")
 		}
 		if seen[key]++; seen[key] > 1 {
 			key += "#" + strconv.Itoa(seen[key])

@@ -1,6 +1,7 @@
 package reference
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -63,10 +64,7 @@ func find(content map[string]any, path string) []place {
 				next = append(next, place{below, fields})
 			}
 			for i, item := range object.Items(at.fields, key) {
-				name := object.Text(item, "name")
-				if name == "" {
-					name = strconv.Itoa(i)
-				}
+				name := cmp.Or(object.Text(item, "name"), strconv.Itoa(i))
 				next = append(next, place{slices.Concat(below, object.Path{{Key: name, Item: true}}), item})
 			}
 		}

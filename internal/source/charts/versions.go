@@ -1,6 +1,7 @@
 package charts
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -24,9 +25,7 @@ func pick(published []string, wanted string) (string, bool) {
 	if slices.Contains(published, wanted) {
 		return wanted, true
 	}
-	if wanted == "" {
-		wanted = "*"
-	}
+	wanted = cmp.Or(wanted, "*")
 	matches := Descending(published, func(version *semver.Version) bool { return satisfies(version.Original(), wanted) })
 	if len(matches) == 0 {
 		return "", false
