@@ -24,9 +24,6 @@ type Place struct {
 	Line int
 }
 
-// Text returns the line.
-func (p Place) Text() string { return strings.Split(p.File.Text, "\n")[p.Line-1] }
-
 // block is a range of lines in a file.
 type block struct {
 	file     File
