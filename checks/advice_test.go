@@ -87,7 +87,7 @@ roleRef: {kind: Role, name: reader}, subjects: [{kind: ServiceAccount, name: web
 			c.change(run)
 			findings := read(run).Findings
 			if !slices.ContainsFunc(findings, func(f result.Raised) bool {
-				return strings.Contains(f.Mend, c.want) && !strings.Contains(f.Mend, c.never)
+				return strings.Contains(f.Advice, c.want) && !strings.Contains(f.Advice, c.never)
 			}) {
 				t.Errorf("want %q and not %q: %+v", c.want, c.never, findings)
 			}

@@ -17,7 +17,7 @@ func (r *Reading) maskNames(secrets *object.Secrets) {
 	}
 	for i := range r.Findings {
 		f := &r.Findings[i]
-		mask(&f.Object, &f.Message, &f.Mend, &f.Field, &f.FollowsFrom)
+		mask(&f.Object, &f.Message, &f.Advice, &f.Field, &f.FollowsFrom)
 		maskEach(f.Fields)
 		maskEach(f.Causes)
 	}

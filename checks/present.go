@@ -27,11 +27,11 @@ type Presenter struct {
 func (p Presenter) raise(run *record.Run, rule Rule, f finding) result.Raised {
 	raised := result.Raised{Circumstance: f.circumstance, Finding: result.Finding{
 		Rule: rule.Name, Object: cmp.Or(f.name, f.ref.String()), Group: f.ref.Group, Namespace: f.ref.Namespace,
-		Message: f.message, Detail: p.Secrets.Scrub(f.detail), Mend: cmp.Or(f.fix, rule.Mend), FollowsFrom: f.followsFrom,
+		Message: f.message, Detail: p.Secrets.Scrub(f.detail), Advice: cmp.Or(f.fix, rule.Mend), FollowsFrom: f.followsFrom,
 		Diff: f.shown.Excerpt(cmp.Or(f.shownOf, f.ref), p.Secrets),
 	}}
 	if f.failure != nil {
-		raised.Mend = cmp.Or(adviceFor(run, f.ref, f.detail), raised.Mend)
+		raised.Advice = cmp.Or(adviceFor(run, f.ref, f.detail), raised.Advice)
 	}
 	var field object.Path
 	if len(f.fields) > 0 {

@@ -307,7 +307,7 @@ func TestARemedyIsCalledTriedOnlyWhereItWas(t *testing.T) {
 		run := cleanRun(deployment)
 		withTrial(result.Stuck, "spec", "paused")(run)
 		run.Drift.Trials[0].Remedy = &result.Remedy{Setting: "force", VerifiedOn: verifiedOn}
-		fix := read(run).Findings[0].Mend
+		fix := read(run).Findings[0].Advice
 		if !strings.HasPrefix(fix, want) {
 			t.Errorf("verified on %s: %s", verifiedOn, fix)
 		}

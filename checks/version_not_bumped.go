@@ -21,7 +21,7 @@ var versionNotBumped = Rule{
 
 func inspectVersion(t unit.Target) []result.Finding {
 	chart := t.Release.Chart
-	f := result.Finding{Rule: versionNotBumped.Name, Object: "Chart/" + chart.Name, Mend: versionNotBumped.Mend}
+	f := result.Finding{Rule: versionNotBumped.Name, Object: "Chart/" + chart.Name, Advice: versionNotBumped.Mend}
 	switch {
 	case t.Published && len(t.PublishedDiffers) > 0:
 		f.Message = fmt.Sprintf("Version %s is already published, with other contents: it differs in %s.", chart.Version, some(t.PublishedDiffers))

@@ -15,7 +15,7 @@ import (
 
 func (c *repoChange) newFault(rule, name, file string, line int, message, fix string) gate.Fault {
 	return gate.Fault{Raised: result.Raised{Finding: result.Finding{
-		Rule: rule, Object: name, File: c.shown(file), Line: line, Message: strings.TrimSuffix(message, ".") + ".", Mend: fix,
+		Rule: rule, Object: name, File: c.shown(file), Line: line, Message: strings.TrimSuffix(message, ".") + ".", Advice: fix,
 	}}}
 }
 
@@ -118,7 +118,7 @@ func (c *repoChange) brokenReference(m gitops.Manifest, ref gitops.Reference) (_
 		return gate.Fault{}, false // It is listed as not checked, for this very reason.
 	default:
 		fault.Circumstance = result.MayBeElsewhere
-		fault.Mend = "Correct it. If another repository supplies it, waive this."
+		fault.Advice = "Correct it. If another repository supplies it, waive this."
 	}
 	return fault, true
 }

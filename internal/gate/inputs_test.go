@@ -16,7 +16,7 @@ import (
 var allReconcilers = []string{"helm3", "helm4", "flux", "argocd"}
 
 func raised(rule string, causes ...string) result.Raised {
-	return result.Raised{Causes: causes, Finding: result.Finding{Rule: rule, Object: "Deployment/web", Mend: "fix"}}
+	return result.Raised{Causes: causes, Finding: result.Finding{Rule: rule, Object: "Deployment/web", Advice: "fix"}}
 }
 
 func with[T any](value T, change func(*T)) T {

@@ -34,7 +34,7 @@ func Judge(run Run, p Policy) result.Result {
 	}
 	for _, f := range findings {
 		rule, _, _ := checks.Lookup(f.Rule)
-		r.Rules = append(r.Rules, result.Rule{Name: f.Rule, Title: rule.Title, Why: rule.Why, Mend: rule.Mend})
+		r.Rules = append(r.Rules, result.Rule{Name: f.Rule, Title: rule.Title, Why: rule.Why, Advice: rule.Mend})
 	}
 	Decide(&r)
 	return r
@@ -54,7 +54,7 @@ func (p Policy) judgeTarget(t Target) result.Target {
 	chart := t.Release.Chart
 	judged := result.Target{
 		Name: t.Name, Path: t.Path, Kind: t.Kind, Chart: chart.Name, Version: chart.Version,
-		Reconcilers: t.Ran, Survey: t.AllReconcilers, Notes: slices.Clone(t.Notes),
+		Reconcilers: t.Ran, AllReconcilers: t.AllReconcilers, Notes: slices.Clone(t.Notes),
 	}
 	if t.LoadFailure != "" {
 		p.judgeSkip(&judged, t.Release, Comparison{}, result.Skip{Cause: result.Unreadable, Reason: t.LoadFailure})

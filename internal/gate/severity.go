@@ -65,7 +65,7 @@ func (p Policy) weigh(f *result.Finding, known facts) {
 		setSeverity(f, result.Warning, "a major version may break upgrades")
 	}
 	if check.Name == checks.Rollout && t.ThirdParty {
-		f.Mend = "Override the field with a value of the chart, or remove it with a post-render patch. To fix the chart itself: " + f.Mend
+		f.Advice = "Override the field with a value of the chart, or remove it with a post-render patch. To fix the chart itself: " + f.Advice
 		if !alwaysFails {
 			setSeverity(f, result.Warning, "the chart is a third-party chart")
 		}

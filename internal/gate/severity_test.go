@@ -90,7 +90,7 @@ func TestWithNoReconcilerNamed(t *testing.T) {
 func TestAThirdPartyChartIsFixedFromOutside(t *testing.T) {
 	subject := with(target(compared(reading(raised("version-rollout")), reading())), func(t *gate.Target) { t.ThirdParty = true })
 	got := judge(gate.Policy{}, subject).Targets[0].Findings[0]
-	if !strings.Contains(got.Mend, "post-render patch") {
+	if !strings.Contains(got.Advice, "post-render patch") {
 		t.Errorf("got %+v", got)
 	}
 }

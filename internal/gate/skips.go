@@ -105,14 +105,14 @@ func uncheckedChange(skip result.Skip, outcome consequence) result.Finding {
 	}
 	switch {
 	case skip.Cause == result.NotRendered:
-		f.Mend = "Add a ci/*-values.yaml file that reaches these lines, or review them by hand."
+		f.Advice = "Add a ci/*-values.yaml file that reaches these lines, or review them by hand."
 	case skip.Cause == result.OverLimit:
 	case skip.Check != "":
 		f.Message = "The " + skip.Check + " was not checked: " + strings.TrimSuffix(skip.Reason, ".") + "."
 	}
 	if outcome == broken {
 		setSeverity(&f, result.Error, "it could be checked in the base")
-		f.Mend = "Correct what the message names."
+		f.Advice = "Correct what the message names."
 	}
 	return f
 }

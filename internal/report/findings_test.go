@@ -138,7 +138,7 @@ func TestOneFaultUnderSeveralVariantsIsToldOnce(t *testing.T) {
 func TestASettingIsSaidToBeTriedOnlyWhereItWas(t *testing.T) {
 	stuck := func(object, setting, triedOn string, severity result.Severity) result.Finding {
 		return result.Finding{Rule: result.DriftStuck, Severity: severity, State: result.New, Reconciler: "helm4", Object: object, Edit: "scale",
-			Mend: "Tried, and it converged: " + setting, Remedy: &result.Remedy{Setting: setting, VerifiedOn: triedOn}}
+			Advice: "Tried, and it converged: " + setting, Remedy: &result.Remedy{Setting: setting, VerifiedOn: triedOn}}
 	}
 	for _, severity := range []result.Severity{result.Error, result.Warning} {
 		one := []result.Finding{stuck("Deployment/a", "--force", "Deployment/b", severity), stuck("Deployment/b", "--force", "Deployment/b", severity)}

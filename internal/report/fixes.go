@@ -44,15 +44,15 @@ func (s summary) triedOn(findings ...finding) string {
 	return around("tried on ", s.list(objects, 2), "")
 }
 
-func (m fixes) title() string {
-	return "Settings that fixed this drift when " + cmp.Or(m.triedOn, "tried")
+func (all fixes) title() string {
+	return "Settings that fixed this drift when " + cmp.Or(all.triedOn, "tried")
 }
 
-func (m fixes) text(row fixingSetting) string { return join(" ", row.setting, m.aside(row)) }
+func (all fixes) text(row fixingSetting) string { return join(" ", row.setting, all.aside(row)) }
 
 // aside says where a setting was tried, unless the title does.
-func (m fixes) aside(row fixingSetting) string {
-	if m.triedOn != "" {
+func (all fixes) aside(row fixingSetting) string {
+	if all.triedOn != "" {
 		return row.footnote
 	}
 	return join(" ", around("(", row.triedOn, ")"), row.footnote)
@@ -60,7 +60,7 @@ func (m fixes) aside(row fixingSetting) string {
 
 // fixes gives each reconciler's settings, first the one that frees most stuck edits.
 func (s summary) fixes(warnings []finding) fixes {
-	var m fixes
+	var all fixes
 	var tradeOffs []string
 	warnings = s.byReconciler(warnings)
 	fixed := where(warnings, func(f finding) bool { return f.Remedy != nil })
@@ -72,21 +72,21 @@ func (s summary) fixes(warnings []finding) fixes {
 		for _, same := range bySetting {
 			tradeOffs = distinct(append(tradeOffs, tradeOff(same[0])))
 			mark := footnote(slices.Index(tradeOffs, tradeOff(same[0])))
-			m.settings = append(m.settings, fixingSetting{same[0].Reconciler, tallyEdits(same), setting(same[0]), s.triedOn(same...), mark})
+			all.settings = append(all.settings, fixingSetting{same[0].Reconciler, tallyEdits(same), setting(same[0]), s.triedOn(same...), mark})
 		}
 	}
-	if alike := groupBy(m.settings, func(row fixingSetting) string { return row.triedOn }); len(alike) == 1 {
-		m.triedOn = m.settings[0].triedOn
+	if alike := groupBy(all.settings, func(row fixingSetting) string { return row.triedOn }); len(alike) == 1 {
+		all.triedOn = all.settings[0].triedOn
 	}
 	for i, text := range tradeOffs {
-		m.tradeOffs = append(m.tradeOffs, footnote(i)+" Trade-off: "+text)
+		all.tradeOffs = append(all.tradeOffs, footnote(i)+" Trade-off: "+text)
 	}
 	unfixed := where(warnings, func(f finding) bool { return f.Remedy == nil })
-	for _, same := range groupBy(unfixed, func(f finding) string { return f.Mend }) {
+	for _, same := range groupBy(unfixed, func(f finding) string { return f.Advice }) {
 		what := join(" ", s.subjects(same, 4), under(reconcilersOf(same), s.reconcilers()))
-		m.byHand = append(m.byHand, join(": ", what, cmp.Or(same[0].Mend, s.rule(same[0].Rule).Mend)))
+		all.byHand = append(all.byHand, join(": ", what, cmp.Or(same[0].Advice, s.rule(same[0].Rule).Advice)))
 	}
-	return m
+	return all
 }
 
 // footnote counts in letters, since numbers stand for the drift table's long headers.
@@ -115,11 +115,11 @@ func tallyEdits(findings []finding) string {
 }
 
 // paragraphs is the form for formats without tables.
-func (m fixes) paragraphs() []paragraph {
+func (all fixes) paragraphs() []paragraph {
 	return slices.Concat(
-		collect(m.settings, func(row fixingSetting) paragraph {
+		collect(all.settings, func(row fixingSetting) paragraph {
 			return paragraph{prose, "Verified fix under " + row.reconciler, fixes{}.text(row)}
 		}),
-		collect(m.tradeOffs, func(text string) paragraph { return paragraph{prose, "", text} }),
-		collect(m.byHand, func(text string) paragraph { return paragraph{prose, "Manual repair", text} }))
+		collect(all.tradeOffs, func(text string) paragraph { return paragraph{prose, "", text} }),
+		collect(all.byHand, func(text string) paragraph { return paragraph{prose, "Manual repair", text} }))
 }

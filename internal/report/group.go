@@ -108,7 +108,7 @@ func sameFault(o occurrence) string {
 	}
 	parts = append(parts, cmp.Or(f.target.Chart, f.target.Name), f.reason())
 	if !f.AboutTrial() {
-		parts = append(parts, f.Mend)
+		parts = append(parts, f.Advice)
 	}
 	return key(append(parts, distinct(collect(o, func(each finding) string { return key(each.Reconciler, setting(each)) }))...)...)
 }

@@ -75,11 +75,11 @@ func (s summary) tell(g group) telling {
 			wordings(told, prose, "Fix", func(f finding) string {
 				switch {
 				case f.Remedy == nil:
-					return cmp.Or(f.Mend, rule.Mend)
-				case strings.Contains(f.Mend, f.Remedy.Setting):
+					return cmp.Or(f.Advice, rule.Advice)
+				case strings.Contains(f.Advice, f.Remedy.Setting):
 					return ""
 				}
-				return f.Mend
+				return f.Advice
 			}),
 			[]paragraph{{prose, "Verified fix", s.verifiedFix(lead)}, {diff, "", s.lines(lead.Patch, 40)}}),
 		replay: []paragraph{{command, "Replay", lead.Replay}},

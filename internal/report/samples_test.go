@@ -54,7 +54,7 @@ func driftFinding(trial result.Trial, conflict bool) result.Finding {
 		f.Detail = `Apply failed with 1 conflict: conflict with "kubectl-edit" using apps/v1: .spec.replicas`
 	}
 	if trial.Reconciler == "flux" && (trial.Edit == "label-add" || trial.Edit == "secret-change") {
-		f.Remedy, f.Mend = nil, "Undo the edit by hand with kubectl edit."
+		f.Remedy, f.Advice = nil, "Undo the edit by hand with kubectl edit."
 	}
 	return f
 }
@@ -62,7 +62,7 @@ func driftFinding(trial result.Trial, conflict bool) result.Finding {
 func decided(targets ...result.Target) result.Result {
 	r := result.Result{Version: "0.1.0", FailOn: result.FailOnError, Targets: targets,
 		Cluster: &result.Cluster{Kind: "embedded", Pods: "simulated", Version: "v1.37.2"},
-		Rules:   []result.Rule{{Name: "version-rollout", Title: "A version bump restarts pods", Why: "Every release restarts them, even when nothing they run changed.", Mend: "Keep the version off pods."}}}
+		Rules:   []result.Rule{{Name: "version-rollout", Title: "A version bump restarts pods", Why: "Every release restarts them, even when nothing they run changed.", Advice: "Keep the version off pods."}}}
 	gate.Decide(&r)
 	return r
 }
@@ -75,7 +75,7 @@ func pullRequest() result.Result {
 			web.Findings = append(web.Findings, result.Finding{Rule: "version-rollout", Severity: result.Error, State: result.New, Reconciler: reconciler,
 				Object: "Deployment/" + name, Field: "spec.template.metadata.labels[helm.sh/chart]", File: "charts/web/templates/" + name + ".yaml", Line: 17,
 				Message: "Only the chart's version changed, and the pods were replaced.", Diff: "-helm.sh/chart: web-1.1.0\n+helm.sh/chart: web-1.1.1",
-				Mend: "Take helm.sh/chart off the pod template.", Patch: "@@ -17 +17 @@\n-{{ include \"web.labels\" . }}\n+{{ include \"web.selectorLabels\" . }}\n",
+				Advice: "Take helm.sh/chart off the pod template.", Patch: "@@ -17 +17 @@\n-{{ include \"web.labels\" . }}\n+{{ include \"web.selectorLabels\" . }}\n",
 				Fix: &result.Fix{Summary: "Takes helm.sh/chart off the pod template.", Edits: []result.TextEdit{{
 					File: "charts/web/templates/" + name + ".yaml", Line: 17, EndLine: 17, OldText: "{{ include \"web.labels\" . }}\n", NewText: "{{ include \"web.selectorLabels\" . }}\n",
 				}}},

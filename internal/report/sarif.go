@@ -19,10 +19,10 @@ const (
 
 // couldNotRun makes an incomplete run an alert: code scanning shows little but results.
 var couldNotRun = result.Rule{
-	Name:  "could-not-run",
-	Title: "A check could not run",
-	Why:   "What was not checked may hold any fault.",
-	Mend:  "Remove the cause that the message names, and run driftgate again.",
+	Name:   "could-not-run",
+	Title:  "A check could not run",
+	Why:    "What was not checked may hold any fault.",
+	Advice: "Remove the cause that the message names, and run driftgate again.",
 }
 
 type (
@@ -99,7 +99,7 @@ func newSARIFRule(same []result.Rule) sarifRule {
 	describe := func(text string) sarifText {
 		return sarifText{brief.clip(sarifMessage(cmp.Or(text, rule.Title, rule.Name)).Text, sarifMaxDescription)}
 	}
-	return sarifRule{rule.Name, describe(rule.Title), describe(rule.Why), describe(rule.Mend)}
+	return sarifRule{rule.Name, describe(rule.Title), describe(rule.Why), describe(rule.Advice)}
 }
 
 // sarifResults keeps existing findings, since code scanning closes an alert that a run leaves out.

@@ -69,25 +69,25 @@ func columnHeaders(reconcilers []string) (headers, legend []string) {
 	return headers, distinct([]string{strings.Join(numbered, "  ")})
 }
 
-func (t textReport) printFixes(m fixes) {
-	if len(m.settings) > 0 {
-		t.out.heading(bold, m.title())
+func (t textReport) printFixes(all fixes) {
+	if len(all.settings) > 0 {
+		t.out.heading(bold, all.title())
 		previous := ""
-		t.out.table(collect(m.settings, func(s fixingSetting) []cell {
+		t.out.table(collect(all.settings, func(s fixingSetting) []cell {
 			reconciler := s.reconciler
 			if reconciler == previous {
 				reconciler = ""
 			}
 			previous = s.reconciler
-			return []cell{{bold, reconciler}, {normal, s.fixed}, {normal, m.text(s)}}
+			return []cell{{bold, reconciler}, {normal, s.fixed}, {normal, all.text(s)}}
 		}))
-		for _, tradeOff := range m.tradeOffs {
+		for _, tradeOff := range all.tradeOffs {
 			t.out.wrapped(faint, 2, tradeOff)
 		}
 	}
-	if len(m.byHand) > 0 {
+	if len(all.byHand) > 0 {
 		t.out.heading(bold, byHandTitle)
-		t.printItems(normal, 2, m.byHand)
+		t.printItems(normal, 2, all.byHand)
 	}
 }
 

@@ -24,7 +24,7 @@ func (s summary) uncheckedList() (title string, paragraphs []paragraph) {
 		return "", nil
 	}
 	kept, omitted := keep(s.brevity, groups, itemsShown)
-	fixes := distinct(collect(kept, func(g group) string { return cmp.Or(g.lead().Mend, rule.Mend) }))
+	fixes := distinct(collect(kept, func(g group) string { return cmp.Or(g.lead().Advice, rule.Advice) }))
 	for _, g := range kept {
 		lead := g.lead()
 		places := collect(g.firsts(), func(f finding) string { return join(" at ", s.subject(f), f.location()) })
@@ -33,7 +33,7 @@ func (s summary) uncheckedList() (title string, paragraphs []paragraph) {
 			paragraph{quote, "Error", s.clip(lead.Detail, 300)})
 		paragraphs = append(paragraphs, s.variants(g[0])...)
 		if len(fixes) > 1 {
-			paragraphs = append(paragraphs, paragraph{prose, "Fix", cmp.Or(lead.Mend, rule.Mend)})
+			paragraphs = append(paragraphs, paragraph{prose, "Fix", cmp.Or(lead.Advice, rule.Advice)})
 		}
 	}
 	if omitted > 0 {

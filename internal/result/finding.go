@@ -72,9 +72,9 @@ type Finding struct {
 	// File is relative to the working directory, with forward slashes.
 	File string `json:"file,omitempty"`
 	Line int    `json:"line,omitempty"`
-	// Mend says what to change, and Patch is Fix as a unified diff.
-	Mend  string `json:"mend,omitempty"`
-	Patch string `json:"patch,omitempty"`
+	// Advice says what to change, and Patch is Fix as a unified diff.
+	Advice string `json:"mend,omitempty"`
+	Patch  string `json:"patch,omitempty"`
 	// Fix is nil unless one was verified. NoFix then says why, if one was looked for.
 	Fix   *Fix   `json:"fix,omitempty"`
 	NoFix string `json:"noFix,omitempty"`

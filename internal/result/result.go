@@ -63,10 +63,10 @@ type Cluster struct {
 
 // Rule is the part of a rule's text that reports repeat.
 type Rule struct {
-	Name  string `json:"name"`
-	Title string `json:"title"`
-	Why   string `json:"why"`
-	Mend  string `json:"mend"`
+	Name   string `json:"name"`
+	Title  string `json:"title"`
+	Why    string `json:"why"`
+	Advice string `json:"mend"`
 }
 
 // Spared counts the objects that had no trials, because their verdicts were known already.
@@ -88,8 +88,8 @@ type Target struct {
 	BaseVersion string `json:"baseVersion,omitempty"`
 	// Reconcilers are the SPECs that ran, as typed, in the order given.
 	Reconcilers []string `json:"reconcilers,omitempty"`
-	// Survey is set when nobody named a reconciler, so all four were tried.
-	Survey bool `json:"survey,omitempty"`
+	// AllReconcilers is set when nobody named a reconciler, so all four were tried.
+	AllReconcilers bool `json:"survey,omitempty"`
 	// Checks are those that ran under at least one reconciler.
 	Checks     []string     `json:"checks,omitempty"`
 	Findings   []Finding    `json:"findings"`
