@@ -81,10 +81,12 @@ func (f *checkFlags) resolve() (o runner.Options, shard *result.Shard, err error
 	if err := f.validate(); err != nil {
 		return o, nil, err
 	}
-	if shard, err = parseShard(f.shard); err != nil {
+	shard, err = parseShard(f.shard)
+	if err != nil {
 		return o, nil, err
 	}
-	if f.file, err = f.loadConfig(); err != nil {
+	f.file, err = f.loadConfig()
+	if err != nil {
 		return o, nil, err
 	}
 	o.Config = f.overlay(f.file)

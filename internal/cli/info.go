@@ -20,7 +20,8 @@ var version string
 
 // ownVersion falls back on what "go install" recorded.
 func ownVersion() string {
-	if info, found := debug.ReadBuildInfo(); version == "" && found && strings.HasPrefix(info.Main.Version, "v") {
+	info, found := debug.ReadBuildInfo()
+	if version == "" && found && strings.HasPrefix(info.Main.Version, "v") {
 		return strings.TrimPrefix(info.Main.Version, "v")
 	}
 	return cmp.Or(version, "dev")

@@ -62,7 +62,8 @@ func schemaOf(t reflect.Type, path string) schema {
 
 func TestSchemaAgreesWithTheTypes(t *testing.T) {
 	want, err := json.MarshalIndent(schemaOf(reflect.TypeFor[Config](), ""), "", "  ")
-	if want = append(want, '\n'); err == nil && *update {
+	want = append(want, '\n')
+	if err == nil && *update {
 		err = os.WriteFile(schemaFile, want, 0o644)
 	}
 	if got, _ := os.ReadFile(schemaFile); err != nil || string(got) != string(want) {

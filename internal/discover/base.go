@@ -25,14 +25,16 @@ type base struct {
 func (f *finder) openBases(ctx context.Context, scopes []*scope) error {
 	for _, s := range scopes {
 		var err error
-		if s.base, err = f.openBase(ctx, s); err != nil {
+		s.base, err = f.openBase(ctx, s)
+		if err != nil {
 			return err
 		}
 		tree := s.base.tree
 		if tree == nil {
 			continue
 		}
-		if tree.config, err = tree.readConfig(ctx, f.Config, f.cwd); err != nil {
+		tree.config, err = tree.readConfig(ctx, f.Config, f.cwd)
+		if err != nil {
 			return err
 		}
 		if f.found.BaseConfig == nil {

@@ -37,7 +37,8 @@ func (t *baseTree) readConfig(ctx context.Context, head config.Config, cwd strin
 		if _, err := values.ReadConfined(t.root, earlier); err != nil && !errors.Is(err, unit.ErrInvalid) {
 			return baseConfig{}, unreadableBase(err)
 		}
-		if before.Config, err = loadConfig(t.root, earlier); err != nil {
+		before.Config, err = loadConfig(t.root, earlier)
+		if err != nil {
 			before.broken = unit.Invalidf("its %s is no valid config", confine.Display(file))
 		}
 		before.Dir, before.File = filepath.Dir(file), file

@@ -70,7 +70,8 @@ func (v valuesFile) read(parse parser) (map[string]any, error) {
 	text := v.text
 	if text == nil {
 		var err error
-		if text, err = values.ReadConfined(v.root, v.path); err != nil {
+		text, err = values.ReadConfined(v.root, v.path)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -102,7 +103,8 @@ func mergeValues(under json.RawMessage, files []valuesFile) (json.RawMessage, er
 
 // mergeForBothHelms also gives Helm 3's reading of the files, or nil if that is the same.
 func mergeForBothHelms(under json.RawMessage, files []valuesFile) (merged, helm3 json.RawMessage, err error) {
-	if merged, err = mergeValues(under, files); err != nil {
+	merged, err = mergeValues(under, files)
+	if err != nil {
 		return nil, nil, err
 	}
 	helm3, err = mergeWith(values.ParseFirst, under, files)

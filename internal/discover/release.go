@@ -70,7 +70,8 @@ func (f *finder) published(name, version string) unit.Reference {
 func (f *finder) differences(ctx context.Context, where location, ref unit.Reference) ([]string, error) {
 	if where.isRemote() {
 		var err error
-		if where, err = f.folderOf(ctx, where); err != nil {
+		where, err = f.folderOf(ctx, where)
+		if err != nil {
 			return nil, err
 		}
 	}

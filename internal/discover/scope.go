@@ -35,7 +35,8 @@ func (f *finder) scopes() ([]*scope, error) {
 		s := &scope{location: where, typed: unit.Redact(typed)}
 		if !where.isRemote() {
 			s.inGit = exists(filepath.Join(s.root, ".git"))
-			if s.ct, err = readChartTesting(s.root, s.path); err != nil {
+			s.ct, err = readChartTesting(s.root, s.path)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -114,7 +115,8 @@ func (f *finder) searchRepository(ctx context.Context, s *scope, folders []strin
 		return nil, fmt.Errorf("%s holds no Chart.yaml, HelmRelease, Kustomization or Application; name a chart's folder, or a folder above one", s.typed)
 	}
 	for _, folder := range f.withoutExcluded(s, folders) {
-		if where := (location{root: s.root, path: folder}); !slices.Contains(entries.charts, folder) && !slices.Contains(locations, where) {
+		where := location{root: s.root, path: folder}
+		if !slices.Contains(entries.charts, folder) && !slices.Contains(locations, where) {
 			locations = append(locations, where)
 		}
 	}

@@ -36,7 +36,8 @@ func parse(data []byte) ([]Edit, error) {
 	edits := make([]Edit, len(entries))
 	seen := map[[2]string]int{}
 	for i, entry := range entries {
-		if edits[i], err = parseEntry(entry); err != nil {
+		edits[i], err = parseEntry(entry)
+		if err != nil {
 			return nil, fmt.Errorf("entry %d: %w", i+1, err)
 		}
 		key := [2]string{edits[i].ID, edits[i].Object}

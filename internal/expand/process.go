@@ -88,7 +88,8 @@ func (p *Process) exchange(ctx context.Context, question request) (reply, error)
 	}
 	defer context.AfterFunc(ctx, p.running.Kill)()
 	sendErr := p.running.Send(question)
-	if _, isPipe := errors.AsType[*os.PathError](sendErr); sendErr != nil && !isPipe {
+	_, isPipe := errors.AsType[*os.PathError](sendErr)
+	if sendErr != nil && !isPipe {
 		return reply{}, sendErr
 	}
 	// If the child has died, this says how.

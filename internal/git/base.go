@@ -36,10 +36,12 @@ func Open(ctx context.Context, root, ref, tempDir string) (*Base, error) {
 		return nil, err
 	}
 	base := &Base{root: root}
-	if base.Commit, err = git.resolve(ctx, ref); err != nil {
+	base.Commit, err = git.resolve(ctx, ref)
+	if err != nil {
 		return nil, err
 	}
-	if base.scratch, err = os.MkdirTemp(tempDir, "base-"); err != nil {
+	base.scratch, err = os.MkdirTemp(tempDir, "base-")
+	if err != nil {
 		return nil, err
 	}
 	base.Dir = filepath.Join(base.scratch, "tree")

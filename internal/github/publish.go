@@ -107,7 +107,8 @@ func (r *Run) summarise(res result.Result) error {
 func (r *Run) annotate(res result.Result) {
 	issued := map[string]int{}
 	issue := func(level, message string, properties githubactions.CommandProperties) {
-		if issued[level]++; issued[level] <= annotationsPerLevel {
+		issued[level]++
+		if issued[level] <= annotationsPerLevel {
 			r.action.IssueCommand(&githubactions.Command{Name: level, Message: fmt.Sprintf("%.*s", annotationLength, message), Properties: properties})
 		}
 	}

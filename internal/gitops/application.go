@@ -196,7 +196,8 @@ func (a argo) resolveSource(c *cluster, r *release, app application, s argoSourc
 		if pinnedRevision.MatchString(s.TargetRevision) {
 			r.notes = append(r.notes, pinnedNote)
 		}
-		if s, err = a.withOverrides(s, r.LocalChart, r.name); err != nil {
+		s, err = a.withOverrides(s, r.LocalChart, r.name)
+		if err != nil {
 			return err
 		}
 	case isOwn && s.Helm != nil:
@@ -250,7 +251,8 @@ func patched[T any](original T, patch []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if patch, err = yaml.YAMLToJSON(patch); err != nil || string(patch) == "null" {
+	patch, err = yaml.YAMLToJSON(patch)
+	if err != nil || string(patch) == "null" {
 		return data, err
 	}
 	return jsonpatch.MergePatch(data, patch)

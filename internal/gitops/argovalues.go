@@ -75,7 +75,8 @@ func (v argoValues) resolve(helm *argoHelm) error {
 	v.release.addValues(field, v.release.file, given)
 	set := &v.release.Release.Set
 	for _, p := range helm.Parameters {
-		if assignment := p.Name + "=" + escapeCommas(v.expand(p.Value)); p.ForceString {
+		assignment := p.Name + "=" + escapeCommas(v.expand(p.Value))
+		if p.ForceString {
 			set.Strings = append(set.Strings, assignment)
 		} else {
 			set.Values = append(set.Values, assignment)
@@ -122,7 +123,8 @@ func (v argoValues) expand(text string) string {
 	}
 	return os.Expand(text, func(name string) string {
 		isUnknown := strings.HasPrefix(name, "ARGOCD_APP_REVISION") || name == "KUBE_VERSION" || name == "KUBE_API_VERSIONS"
-		if variable := "the build variable " + name; isUnknown && !slices.Contains(v.release.Unknown, variable) {
+		variable := "the build variable " + name
+		if isUnknown && !slices.Contains(v.release.Unknown, variable) {
 			v.release.Unknown = append(v.release.Unknown, variable)
 		}
 		return known[name]

@@ -221,7 +221,8 @@ func (b *build) ReadFile(mounted string) ([]byte, error) {
 	}
 	data, replaced := b.overlay[name]
 	if !replaced {
-		if data, err = b.view.read(name); err != nil {
+		data, err = b.view.read(name)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -63,7 +63,8 @@ func (c *cluster) resolveValues(r *release, hr *helmv2.HelmRelease) error {
 	inline := values{}
 	if hr.Spec.Values != nil {
 		var err error
-		if inline, err = helmvalues.Parse("spec.values", hr.Spec.Values.Raw); err != nil {
+		inline, err = helmvalues.Parse("spec.values", hr.Spec.Values.Raw)
+		if err != nil {
 			return err
 		}
 	}

@@ -69,7 +69,8 @@ func (c *cluster) resolveInstall(r *release, hr *helmv2.HelmRelease) error {
 	if r.LocalChart != "" && !source.TracksRevisions() {
 		r.Bump = unit.BumpAdvised
 	}
-	if r.Reconciler, err = fluxSpec(hr, source, flags); err != nil {
+	r.Reconciler, err = fluxSpec(hr, source, flags)
+	if err != nil {
 		return err
 	}
 	if !hr.GetDriftDetection().MustDetectChanges() {

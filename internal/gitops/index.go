@@ -74,7 +74,8 @@ func (x *index) holdsNoManifests(name string) bool {
 	if strings.HasPrefix(base, ".") || slices.Contains(foreignFolders, base) {
 		return true
 	}
-	if parent := path.Dir(name); slices.Contains(topFolders, base) {
+	parent := path.Dir(name)
+	if slices.Contains(topFolders, base) {
 		return parent == "." || parent == "test" || x.isChart(parent)
 	}
 	return (slices.Contains(chartFolders, base) || strings.HasPrefix(base, "values")) && x.isChart(path.Dir(name))

@@ -66,7 +66,8 @@ func (b *build) refuse(file, cause string) error {
 }
 
 func (b *build) leaveOutIf(condition bool, file, what string) bool {
-	if reason := b.view.origin(file) + ": " + what; condition && !slices.Contains(b.leftOut, reason) {
+	reason := b.view.origin(file) + ": " + what
+	if condition && !slices.Contains(b.leftOut, reason) {
 		b.leftOut, b.unfollowed = append(b.leftOut, reason), append(b.unfollowed, b.view.origin(file))
 	}
 	return condition
@@ -77,7 +78,8 @@ func (b *build) isBuiltin(dir, plugin string) bool {
 	data := []byte(plugin)
 	if len(parseManifests("", data).objects) == 0 {
 		var err error
-		if data, err = b.view.read(path.Join(dir, plugin)); err != nil || remoteBase.MatchString(plugin) {
+		data, err = b.view.read(path.Join(dir, plugin))
+		if err != nil || remoteBase.MatchString(plugin) {
 			return false
 		}
 	}

@@ -132,7 +132,8 @@ func (v variables) refuses(o object) error {
 	_, uses := v.usesIn(o)
 	var unset []string
 	for _, name := range slices.Sorted(maps.Keys(uses)) {
-		if _, isSet := v.sealed[name]; uses[name] && !isSet {
+		_, isSet := v.sealed[name]
+		if uses[name] && !isSet {
 			unset = append(unset, name)
 		}
 	}

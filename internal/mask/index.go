@@ -161,7 +161,8 @@ func (s spelling) lengthAt(text string, i int) int {
 	}
 	// The value may itself go on with a dot, which is then the first of the three.
 	cut := strings.TrimRight(s.text[:same], ".")
-	if rest := text[i+len(cut):]; len(cut) >= shortestSecret && (strings.HasPrefix(rest, "...") || strings.HasPrefix(rest, "…")) {
+	rest := text[i+len(cut):]
+	if len(cut) >= shortestSecret && (strings.HasPrefix(rest, "...") || strings.HasPrefix(rest, "…")) {
 		return len(cut)
 	}
 	if same >= shortestStart && !alphanumericAt(text, i+same) && Random(s.text[:same]) {

@@ -32,7 +32,8 @@ func randomValue(random *rand.Rand, depth int) any {
 	key := anyOf(random, "", "name", "mountPath", "port")
 	list := make([]any, 1+random.IntN(3))
 	for i := range list {
-		if list[i] = randomValue(random, depth-1); key != "" {
+		list[i] = randomValue(random, depth-1)
+		if key != "" {
 			item := randomMap(random, depth-1)
 			item[key], list[i] = key+anyOf(random, "1", "2", "3", "4"), item
 		}

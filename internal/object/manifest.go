@@ -51,7 +51,8 @@ func Parse(text, source string) ([]Manifest, error) {
 		if err := yaml.Unmarshal(document, &content); err != nil {
 			return nil, fmt.Errorf("%s: %w", source, err)
 		}
-		if manifests, err = appendFlat(manifests, content, source); err != nil {
+		manifests, err = appendFlat(manifests, content, source)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -70,7 +71,8 @@ func appendFlat(manifests []Manifest, content map[string]any, source string) ([]
 	}
 	for _, item := range Items(content, "items") {
 		var err error
-		if manifests, err = appendFlat(manifests, item, source); err != nil {
+		manifests, err = appendFlat(manifests, item, source)
+		if err != nil {
 			return nil, err
 		}
 	}

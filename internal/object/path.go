@@ -103,7 +103,8 @@ func keysBy(list []any, field string) ([]string, bool) {
 			protocol, _ := item["protocol"].(string)
 			key += "/" + cmp.Or(protocol, "TCP")
 		}
-		if seen[key]++; seen[key] > 1 {
+		seen[key]++
+		if seen[key] > 1 {
 			key += "#" + strconv.Itoa(seen[key])
 		}
 		keys[i] = key

@@ -88,7 +88,8 @@ func (t textReport) printFaults(state result.State) {
 func (t textReport) printTargets() {
 	rows := t.targetRows()
 	uneventful := func(row targetRow) bool { return row.outcome == result.Passed && row.tally == "" }
-	if folded := len(where(rows, uneventful)); t.brevity == brief && folded > itemsShown {
+	folded := len(where(rows, uneventful))
+	if t.brevity == brief && folded > itemsShown {
 		rows = append(slices.DeleteFunc(rows, uneventful), targetRow{result.Passed, count(folded, "target"), "nothing new"})
 	}
 	for i, row := range rows {

@@ -52,7 +52,8 @@ func agreed[T, U any](changes []result.Change, of func(result.Change) []T, word 
 func (s summary) upgrades() []upgrade {
 	upgraded := where(s.Targets, func(t result.Target) bool { return len(t.Changes) > 0 })
 	var counted []upgrade
-	if quiet := len(upgraded) - len(where(upgraded, changesObjects)); s.brevity == brief && quiet > 1 {
+	quiet := len(upgraded) - len(where(upgraded, changesObjects))
+	if s.brevity == brief && quiet > 1 {
 		upgraded, counted = where(upgraded, changesObjects), []upgrade{{title: count(quiet, "target") + ": no object changes; nothing restarts"}}
 	}
 	return append(collect(groupBy(upgraded, func(t result.Target) string {

@@ -25,7 +25,8 @@ func TestWhatAWaiverCovers(t *testing.T) {
 		if waiver.Covers(target, result.Finding{Rule: result.DriftStuck, Reconciler: "flux", Object: "Service/web", Edit: "port"}) {
 			t.Errorf("%+v covers a rule that it does not name", waiver)
 		}
-		if waiver.Rule = result.DriftStuck; waiver.Covers(target, result.Finding{Rule: result.DriftStuck, Reconciler: "flux", Object: "Service/web", Edit: "port"}) != want {
+		waiver.Rule = result.DriftStuck
+		if waiver.Covers(target, result.Finding{Rule: result.DriftStuck, Reconciler: "flux", Object: "Service/web", Edit: "port"}) != want {
 			t.Errorf("%+v: want %t", waiver, want)
 		}
 	}

@@ -53,7 +53,8 @@ type Outcome struct {
 
 // Init writes the config and the workflow at the root of the repository that holds dir. It overwrites nothing.
 func Init(ctx context.Context, dir string, options Options) (o Outcome, err error) {
-	if dir, err = filepath.Abs(dir); err != nil {
+	dir, err = filepath.Abs(dir)
+	if err != nil {
 		return o, err
 	}
 	o.Root = config.RepositoryRoot(dir)

@@ -48,7 +48,8 @@ func newBundle(contents files, budget *budget, nesting int) (*bundle, error) {
 		return nil, err
 	}
 	b := &bundle{metadata: described.Metadata, lock: described.Lock, files: own}
-	if b.defaults, err = values.Parse(valuesFile, own[valuesFile]); err != nil {
+	b.defaults, err = values.Parse(valuesFile, own[valuesFile])
+	if err != nil {
 		return nil, err
 	}
 	for _, name := range slices.Sorted(maps.Keys(nested)) {

@@ -74,14 +74,16 @@ func (r *folderReader) walk(trail []string, prefix string) error {
 func (r *folderReader) add(trail []string, file, name string) error {
 	info, err := os.Stat(file)
 	if err != nil {
-		if info, err = os.Lstat(file); err != nil {
+		info, err = os.Lstat(file)
+		if err != nil {
 			return err
 		}
 	}
 	if r.rules.Ignore(name, info) || !info.IsDir() && r.omits(file) {
 		return nil
 	}
-	if file, err = confine.Root(r.root).Resolve(file); err != nil {
+	file, err = confine.Root(r.root).Resolve(file)
+	if err != nil {
 		return err
 	}
 	if info.IsDir() {

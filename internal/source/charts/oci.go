@@ -127,7 +127,8 @@ func (c *ociCatalog) archive(ctx context.Context, version string, how unit.Artif
 	case manifest.Layers[i].Size > maxChartSize:
 		return nil, fmt.Errorf("%s: %w", name, errTooLarge)
 	}
-	if data, err = content.FetchAll(ctx, c.repository, manifest.Layers[i]); err != nil {
+	data, err = content.FetchAll(ctx, c.repository, manifest.Layers[i])
+	if err != nil {
 		return nil, unreachable(name, err)
 	}
 	return data, nil

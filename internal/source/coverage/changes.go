@@ -43,7 +43,8 @@ func Changes(base, head *Chart) []Change {
 		}
 		for _, t := range chart.Templates {
 			old := predecessor(t, earlier, chart.Templates)
-			if dangling := t.including(vanished); !t.Aside && (t.text != old.text || len(dangling) > 0) {
+			dangling := t.including(vanished)
+			if !t.Aside && (t.text != old.text || len(dangling) > 0) {
 				changes = append(changes, compare(old, t, dangling, unchangedDefines(t, earlier), head.rendersTopOf(t))...)
 			}
 		}

@@ -34,7 +34,8 @@ func Removals(base, head *Chart) []Change {
 			successors[predecessor(t, chart.Templates, current)] = t
 		}
 		for _, old := range chart.Templates {
-			if t := successors[old]; !old.Aside && (t == nil || t.text != old.text) {
+			t := successors[old]
+			if !old.Aside && (t == nil || t.text != old.text) {
 				removals = append(removals, old.removals(old.closedIn(t), unchangedDefines(old, current), kept)...)
 			}
 		}

@@ -27,7 +27,8 @@ func scan(text string) []action {
 			body = body[1:]
 		}
 		found.word, body = cutWord(body)
-		if next, _ := cutWord(body); found.word == "else" && next != "" {
+		next, _ := cutWord(body)
+		if found.word == "else" && next != "" {
 			found.word = "else if"
 		}
 		if strings.HasPrefix(body, "/*") {

@@ -25,7 +25,8 @@ var (
 // The line is 0 where the error gives none of the template's, as for YAML that does not parse.
 func InError(text string) (fileInChart string, line int, found bool) {
 	match := namedPlace.FindStringSubmatch(text)
-	if frames := framePlace.FindAllStringSubmatch(text, -1); match == nil && len(frames) > 0 {
+	frames := framePlace.FindAllStringSubmatch(text, -1)
+	if match == nil && len(frames) > 0 {
 		match = frames[len(frames)-1]
 	}
 	if match != nil {

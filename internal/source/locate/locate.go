@@ -69,7 +69,8 @@ func documentOf(template File, ref object.Ref) (document block, kindAt int) {
 			match := kindLine.FindStringSubmatch(line)
 			return match != nil && match[1] == ref.Kind
 		})
-		if score := candidate.nameScore(ref.Name); at >= 0 && score > best {
+		score := candidate.nameScore(ref.Name)
+		if at >= 0 && score > best {
 			best, document, kindAt = score, candidate, at
 		}
 	}

@@ -77,7 +77,8 @@ func documents(data []byte) ([]*yaml.Node, error) {
 		if err != nil {
 			return nil, explain(err, data)
 		}
-		if total += sizes.of(&document); total > maxSize+len(data) {
+		total += sizes.of(&document)
+		if total > maxSize+len(data) {
 			return nil, ErrAliasBomb
 		}
 		roots = append(roots, document.Content...)

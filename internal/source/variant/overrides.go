@@ -90,7 +90,8 @@ func (e edit) spellings() []unit.Overrides {
 	case bool, int64:
 		spellings = []unit.Overrides{{Values: []string{fmt.Sprint(key.String(), "=", value)}}}
 	case string:
-		if entry := []string{key.String() + "=" + escapeValue.Replace(value)}; !strings.Contains(value, "\n") {
+		entry := []string{key.String() + "=" + escapeValue.Replace(value)}
+		if !strings.Contains(value, "\n") {
 			spellings = []unit.Overrides{{Values: entry}, {Strings: entry}}
 		}
 	}

@@ -28,7 +28,8 @@ func (s *search) findRemovals(ctx context.Context, removals []coverage.Change, p
 		}
 		result := s.renderBase(ctx, s.targets[v.Target], v)
 		for _, removal := range back.changes {
-			if block := removal.Blocks[0]; result.Outcome == coverage.Rendered && result.Reached[block] && !back.reached[block] {
+			block := removal.Blocks[0]
+			if result.Outcome == coverage.Rendered && result.Reached[block] && !back.reached[block] {
 				back.reached[block] = true
 				plan.Variants[i].Lines = withLine(plan.Variants[i].Lines, removal.Line)
 			}

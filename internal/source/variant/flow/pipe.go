@@ -61,7 +61,8 @@ func (w *walker) function(at position, command *parse.CommandNode, fn string, ar
 		block, _ := at.template.BlockAt(command.Pos)
 		stop := Stop{Block: block, When: at.when}
 		// A required of something that no value can fill is the old way to say fail.
-		if value, isFixed := new(State).eval(last); fn == "required" && (!isFixed || !Blank(value)) {
+		value, isFixed := new(State).eval(last)
+		if fn == "required" && (!isFixed || !Blank(value)) {
 			stop.Needs = last
 		}
 		w.Stops = append(w.Stops, stop)

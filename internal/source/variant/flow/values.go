@@ -45,7 +45,8 @@ func number(value any) (float64, bool) {
 
 func equal(a, b any) bool {
 	x, isNumber := number(a)
-	if y, both := number(b); isNumber && both {
+	y, both := number(b)
+	if isNumber && both {
 		return x == y
 	}
 	return reflect.DeepEqual(a, b)
@@ -66,7 +67,8 @@ func ordered(fn string, a, b any) bool {
 
 func item(collection, key any) any {
 	items, isList := collection.([]any)
-	if at, isNumber := number(key); isList && isNumber && at >= 0 && int(at) < len(items) {
+	at, isNumber := number(key)
+	if isList && isNumber && at >= 0 && int(at) < len(items) {
 		return items[int(at)]
 	}
 	return stepInto(collection, text(key))
@@ -95,7 +97,8 @@ func merge(dicts []any, overwrite bool) map[string]any {
 		entries, _ := dict.(map[string]any)
 		for key, value := range entries {
 			_, wasMap := merged[key].(map[string]any)
-			if _, isMap := value.(map[string]any); wasMap && isMap {
+			_, isMap := value.(map[string]any)
+			if wasMap && isMap {
 				merged[key] = merge([]any{merged[key], value}, overwrite)
 			} else if overwrite || !truth(merged[key]) {
 				merged[key] = value

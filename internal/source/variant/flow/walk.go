@@ -109,7 +109,8 @@ func (w *walker) node(at *position, node parse.Node) *Expr {
 	case *parse.TextNode:
 		return literal(string(node.Text))
 	case *parse.ActionNode:
-		if value := w.declaring(at, node.Pipe); len(node.Pipe.Decl) == 0 {
+		value := w.declaring(at, node.Pipe)
+		if len(node.Pipe.Decl) == 0 {
 			return printed(value)
 		}
 	case *parse.TemplateNode:

@@ -96,7 +96,8 @@ func examplesIn(chunk []string, open []key, scope flow.Path, column int, adjoins
 	}
 	if len(open) > 0 && adjoins {
 		above := open[len(open)-1]
-		if _, repeatsKey := entries[above.path.Name()]; above.isEmpty && !repeatsKey {
+		_, repeatsKey := entries[above.path.Name()]
+		if above.isEmpty && !repeatsKey {
 			examples[above.path.ID()] = parsed["example"]
 		}
 	}

@@ -12,7 +12,8 @@ func (s *Set) places(path flow.Path) []flow.Place {
 	var places []flow.Place
 	for n := len(path); n > 0 && len(places) == 0; n-- {
 		for _, use := range s.uses[path[:n].ID()] {
-			if place := use.Place; use.Kind == flow.Printed && (n == len(path) || place.Encoded && !slices.Contains(path[n:], flow.EachKey)) {
+			place := use.Place
+			if use.Kind == flow.Printed && (n == len(path) || place.Encoded && !slices.Contains(path[n:], flow.EachKey)) {
 				place.Keys = slices.Concat(place.Keys, path[n:])
 				places = append(places, place)
 			}
