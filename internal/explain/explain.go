@@ -184,6 +184,7 @@ func diff(fromDir, toDir string) string {
 // files returns the texts under a folder of the fixtures, by their paths in it; none if there is no such folder.
 func files(dir string) map[string]string {
 	texts := map[string]string{}
+	// The files are embedded, so only a folder fails to be read.
 	_ = fs.WalkDir(fixtures.FS, dir, func(name string, _ fs.DirEntry, _ error) error {
 		if data, err := fixtures.FS.ReadFile(name); err == nil {
 			texts[path.Clean(strings.TrimPrefix(name, dir+"/"))] = string(data)

@@ -143,6 +143,6 @@ func (o object) settings(without ...string) Resource {
 	for _, field := range without {
 		delete(fields.Spec, field)
 	}
-	data, _ := json.Marshal(fields)
+	data, _ := json.Marshal(fields) // It came from JSON.
 	return Resource{ID: o.key(), Name: o.String(), File: o.file, Digest: digest(data), Intrinsic: true}
 }
