@@ -4,102 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"os"
 	"reflect"
-	"regexp"
-	"slices"
 	"strings"
 	"testing"
-	"testing/fstest"
 
 	"github.com/driftgate/driftgate/internal/source/render"
 	"github.com/driftgate/driftgate/internal/source/variant"
 	"github.com/driftgate/driftgate/internal/unit"
 )
-
-type files = map[string]string
-
-const configMap = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: web\ndata:\n  always: a\n"
-
-const deployment = `apiVersion: apps/v1
-kind: Deployment
-metadata:
-  name: web
-spec:
-  selector:
-    matchLabels: {app: web}
-  template:
-    metadata:
-      labels: {app: web}
-    spec:
-      containers:
-        - name: web
-          image: example.invalid/web:1
-`
-
-func load(t *testing.T, contents files) *render.Release {
-	t.Helper()
-	folder := fstest.MapFS{"Chart.yaml": {Data: []byte("{apiVersion: v2, name: web, version: 1.0.0}")}}
-	for name, text := range contents {
-		folder[name] = &fstest.MapFile{Data: []byte(text)}
-	}
-	dir := t.TempDir()
-	if err := os.CopyFS(dir, folder); err != nil {
-		t.Fatal(err)
-	}
-	release, err := render.Load(unit.Release{Name: "web", Namespace: "default", Chart: unit.Chart{Dir: dir}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return release
-}
-
-// pair makes a base and a head from one chart, in which «old¦new» marks what differs.
-func pair(t *testing.T, contents files) variant.Pair {
-	t.Helper()
-	base, head := maps.Clone(contents), maps.Clone(contents)
-	for name, text := range contents {
-		base[name], head[name] = difference.ReplaceAllString(text, "$1"), difference.ReplaceAllString(text, "$2")
-	}
-	return variant.Pair{Head: load(t, head), Base: load(t, base)}
-}
-
-var difference = regexp.MustCompile(`«([^¦]*)¦([^»]*)»`)
-
-func find(t *testing.T, targets ...variant.Pair) variant.Plan {
-	t.Helper()
-	plan, err := variant.Find(t.Context(), variant.Options{Targets: targets, KubeVersion: "1.33.0"})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return plan
-}
-
-// summary has each variant's flags, and then each unreached line.
-func summary(plan variant.Plan) string {
-	var parts []string
-	for _, v := range plan.Variants {
-		words := slices.Concat(v.Flags(), v.APIVersions)
-		if v.NewOption {
-			words = append(words, "(new)")
-		}
-		parts = append(parts, strings.Join(words, " "))
-	}
-	for _, line := range plan.Unreached {
-		parts = append(parts, fmt.Sprintf("unreached %s:%d", line.File, line.Number))
-	}
-	return strings.Join(parts, "; ")
-}
-
-func expect(t *testing.T, contents files, want string) variant.Plan {
-	t.Helper()
-	plan := find(t, pair(t, contents))
-	if got := summary(plan); got != want {
-		t.Errorf("got  %s\nwant %s", got, want)
-	}
-	return plan
-}
 
 func TestConditions(t *testing.T) {
 	const values = "{a: false, b: false, yes1: true, mode: one, count: 1, list: [], map: {}, text: '', deep: {x: false}, parts: {api: {enabled: false}}}"
@@ -351,32 +263,5 @@ func TestCancelled(t *testing.T) {
 	cancel()
 	if _, err := variant.Find(ctx, variant.Options{Targets: []variant.Pair{pair(t, switches(2, own, harmless))}}); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
-	}
-}
-
-func TestPlaceholders(t *testing.T) {
-	for _, c := range []struct {
-		name, body, schema, want string
-		renders                  bool
-	}{
-		{"none needed", "", "", "", true},
-		{"required", `{{ required "x" .Values.clusterName }}-{{ .Values.db.host | required "y" }}`, "", "--set clusterName=sample --set db.host=sample.example.com", true},
-		{"required only where it runs", `{{ if .Values.a }}{{ required "x" .Values.b }}{{ end }}{{ required "x" .Values.c }}`, "", "--set c=sample", true},
-		{"fail that asks for a value", `{{ if not .Values.db.name }}{{ fail "x" }}{{ end }}{{ .Values.db.name }}`, "", "--set db.name=db-name", true},
-		{"fail that forbids a value", `{{ if .Values.set }}{{ fail "x" }}{{ end }}`, "", "", false},
-		{"schema", "a", `{"required": ["mode", "size"], "properties": {"mode": {"enum": ["fast"]}, "size": {"type": "integer", "minimum": 3}}}`, "--set mode=fast --set size=3", true},
-		{"broken", `{{ .Values.no.such }}`, "", "", false},
-		{"broken after a required", `{{ required "x" .Values.c }}{{ index 1 2 }}`, "", "", false},
-	} {
-		t.Run(c.name, func(t *testing.T) {
-			contents := files{"values.yaml": "{db: {}, set: true}", "templates/a.yaml": configMap + "  key: a" + c.body}
-			if c.schema != "" {
-				contents["values.schema.json"] = c.schema
-			}
-			set, renders, err := variant.Placeholders(t.Context(), load(t, contents), "1.33.0", nil)
-			if got := strings.Join(variant.Variant{Set: set}.Flags(), " "); err != nil || got != c.want || renders != c.renders {
-				t.Errorf("got %q, %t, %v", got, renders, err)
-			}
-		})
 	}
 }
