@@ -71,8 +71,9 @@ func (a *app) check(ctx context.Context, f *checkFlags, paths []string) error {
 		ctx, cancel = context.WithTimeoutCause(ctx, f.timeout, fmt.Errorf("the time limit of %s (--timeout) has passed", f.timeout))
 		defer cancel()
 	}
-	if options.TempDir, err = os.MkdirTemp("", "driftgate-"); err != nil {
-		return couldNotRun{fmt.Errorf("cannot make a temporary folder: %w: set TMPDIR to a writable one", err)}
+	options.TempDir, err = makeTempDir()
+	if err != nil {
+		return err
 	}
 	defer func() { _ = os.RemoveAll(options.TempDir) }()
 
@@ -105,7 +106,7 @@ func (a *app) check(ctx context.Context, f *checkFlags, paths []string) error {
 	options.Partial = slices.ContainsFunc(paths, func(path string) bool { return path != "." }) ||
 		len(f.targets) > 0 || shard != nil || options.HasBase && !f.find.All
 	if len(f.targets) == 0 {
-		options.Skipped, options.Faults = skippedUnits(found), faults(found)
+		options.Skipped, options.Faults = skippedUnits(found), found.Faults
 	}
 	options.Fixing = runner.Fixing{Rediscover: rediscover(f.find), Take: f.takeFix}
 	r, err := runner.Run(ctx, plans, options)
@@ -123,6 +124,14 @@ func (a *app) check(ctx context.Context, f *checkFlags, paths []string) error {
 	return a.finish(r, f.output)
 }
 
+func makeTempDir() (string, error) {
+	dir, err := os.MkdirTemp("", "driftgate-")
+	if err != nil {
+		return "", couldNotRun{fmt.Errorf("cannot make a temporary folder: %w: set TMPDIR to a writable one", err)}
+	}
+	return dir, nil
+}
+
 // find is discovery with its templates under limits.
 func find(ctx context.Context, options discover.Options) (discover.Found, error) {
 	renderer := expand.New(options.TempDir)
@@ -137,14 +146,6 @@ func skippedUnits(found discover.Found) []gate.SkippedUnit {
 		units = append(units, gate.SkippedUnit{Unchanged: s.Unchanged, Skip: result.Skip{Cause: s.Cause, Reason: s.Reason, Object: s.Name, File: s.Path}})
 	}
 	return units
-}
-
-func faults(found discover.Found) []gate.Fault {
-	var all []gate.Fault
-	for _, fault := range found.Faults {
-		all = append(all, gate.Fault(fault))
-	}
-	return all
 }
 
 func stamp(r *result.Result, found discover.Found, shard *result.Shard, clusterKind string) {

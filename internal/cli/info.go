@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"runtime/debug"
@@ -19,13 +20,11 @@ var version string
 
 // ownVersion falls back on what "go install" recorded.
 func ownVersion() string {
-	if info, found := debug.ReadBuildInfo(); version == "" && found && strings.HasPrefix(info.Main.Version, "v") {
+	info, found := debug.ReadBuildInfo()
+	if version == "" && found && strings.HasPrefix(info.Main.Version, "v") {
 		return strings.TrimPrefix(info.Main.Version, "v")
 	}
-	if version == "" {
-		return "dev"
-	}
-	return version
+	return cmp.Or(version, "dev")
 }
 
 func (a *app) versionCommand() *cobra.Command {

@@ -70,7 +70,8 @@ func (v valuesFile) read(parse parser) (map[string]any, error) {
 	text := v.text
 	if text == nil {
 		var err error
-		if text, err = values.ReadConfined(v.root, v.path); err != nil {
+		text, err = values.ReadConfined(v.root, v.path)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -102,7 +103,8 @@ func mergeValues(under json.RawMessage, files []valuesFile) (json.RawMessage, er
 
 // mergeForBothHelms also gives Helm 3's reading of the files, or nil if that is the same.
 func mergeForBothHelms(under json.RawMessage, files []valuesFile) (merged, helm3 json.RawMessage, err error) {
-	if merged, err = mergeValues(under, files); err != nil {
+	merged, err = mergeValues(under, files)
+	if err != nil {
 		return nil, nil, err
 	}
 	helm3, err = mergeWith(values.ParseFirst, under, files)
@@ -132,14 +134,6 @@ func mergeWith(parse parser, under json.RawMessage, files []valuesFile) (json.Ra
 	return json.Marshal(merged)
 }
 
-func joinOverrides(first, second unit.Overrides) unit.Overrides {
-	return unit.Overrides{
-		JSON:    slices.Concat(first.JSON, second.JSON),
-		Values:  slices.Concat(first.Values, second.Values),
-		Strings: slices.Concat(first.Strings, second.Strings),
-	}
-}
-
 // recipe is a release that has not been loaded.
 type recipe struct {
 	chart location
@@ -152,7 +146,7 @@ type recipe struct {
 // withFlags lays the command line over a recipe.
 func (f *finder) withFlags(r recipe) recipe {
 	r.files = slices.Concat(r.files, f.given)
-	r.set, r.ownSet = joinOverrides(r.set, f.Set), r.set
+	r.set, r.ownSet = r.set.With(f.Set), r.set
 	r.name, r.namespace = cmp.Or(f.ReleaseName, r.name), cmp.Or(f.Namespace, r.namespace)
 	return r
 }

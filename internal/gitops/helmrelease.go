@@ -69,7 +69,8 @@ func (c *cluster) resolveInstall(r *release, hr *helmv2.HelmRelease) error {
 	if r.LocalChart != "" && !source.TracksRevisions() {
 		r.Bump = unit.BumpAdvised
 	}
-	if r.Reconciler, err = fluxSpec(hr, source, flags); err != nil {
+	r.Reconciler, err = fluxSpec(hr, source, flags)
+	if err != nil {
 		return err
 	}
 	if !hr.GetDriftDetection().MustDetectChanges() {
@@ -92,7 +93,7 @@ func kubeConfigName(kubeConfig *meta.KubeConfigReference) string {
 
 // shorten fits a release name into Helm's limit as helm-controller does.
 func shorten(name string) string {
-	const limit, digits = 53, 12
+	const limit, digits = unit.MaxReleaseName, 12
 	if len(name) <= limit {
 		return name
 	}
@@ -106,7 +107,7 @@ func fluxSettings(hr *helmv2.HelmRelease, flags string) unit.FluxSettings {
 		Install: hr.GetInstall(), Upgrade: hr.GetUpgrade(), Rollback: hr.GetRollback(), Uninstall: hr.GetUninstall(),
 		PostRenderStrategy: hr.Spec.PostRenderStrategy,
 	}
-	if helm3DefaultsGate.MatchString(flags) {
+	if strings.Contains(flags, helm3DefaultsGate) {
 		s.Install.ServerSideApply = cmp.Or(s.Install.ServerSideApply, new(false))
 		s.PostRenderStrategy = cmp.Or(s.PostRenderStrategy, helmv2.PostRenderStrategyNoHooks)
 	}
@@ -117,10 +118,11 @@ func fluxSettings(hr *helmv2.HelmRelease, flags string) unit.FluxSettings {
 	return s
 }
 
-var (
-	overrideManagerFlag = regexp.MustCompile(`--override-manager(?:=|",")([\w.:/-]+)`)
-	helm3DefaultsGate   = regexp.MustCompile(`UseHelm3Defaults=true`)
-	digestTrackingGate  = regexp.MustCompile(`DisableChartDigestTracking=true`)
+var overrideManagerFlag = regexp.MustCompile(`--override-manager(?:=|",")([\w.:/-]+)`)
+
+const (
+	helm3DefaultsGate  = "UseHelm3Defaults=true"
+	digestTrackingGate = "DisableChartDigestTracking=true"
 )
 
 func fluxSpec(hr *helmv2.HelmRelease, source spec.Source, flags string) (string, error) {
@@ -131,7 +133,7 @@ func fluxSpec(hr *helmv2.HelmRelease, source spec.Source, flags string) (string,
 		}
 		options = append(options, "mode="+string(mode))
 	}
-	if source == spec.SourceOCI && digestTrackingGate.MatchString(flags) {
+	if source == spec.SourceOCI && strings.Contains(flags, digestTrackingGate) {
 		source = spec.SourceHelm
 	}
 	options = append(options, "source="+string(source))

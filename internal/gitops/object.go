@@ -2,6 +2,7 @@ package gitops
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -31,7 +32,6 @@ var (
 	artifactGeneratorKind = schema.GroupKind{Group: "source.extensions.fluxcd.io", Kind: "ArtifactGenerator"}
 	fluxInstanceKind      = schema.GroupKind{Group: "fluxcd.controlplane.io", Kind: "FluxInstance"}
 	appProjectKind        = schema.GroupKind{Group: "argoproj.io", Kind: "AppProject"}
-	deploymentKind        = schema.GroupKind{Group: "apps", Kind: "Deployment"}
 )
 
 // object is one Kubernetes manifest.
@@ -73,12 +73,7 @@ func newObject(file string, data []byte) (object, error) {
 
 func (o object) String() string { return o.kind.Kind + "/" + o.name }
 
-func (o object) effectiveNamespace() string {
-	if o.namespace == "" {
-		return metav1.NamespaceDefault
-	}
-	return o.namespace
-}
+func (o object) effectiveNamespace() string { return cmp.Or(o.namespace, metav1.NamespaceDefault) }
 
 func (o object) sameAs(other object) bool {
 	return o.name == other.name && o.kind == other.kind && o.file == other.file && (o.namespace == other.namespace || o.namespace == "")

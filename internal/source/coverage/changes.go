@@ -43,7 +43,8 @@ func Changes(base, head *Chart) []Change {
 		}
 		for _, t := range chart.Templates {
 			old := predecessor(t, earlier, chart.Templates)
-			if dangling := t.including(vanished); !t.Aside && (t.text != old.text || len(dangling) > 0) {
+			dangling := t.including(vanished)
+			if !t.Aside && (t.text != old.text || len(dangling) > 0) {
 				changes = append(changes, compare(old, t, dangling, unchangedDefines(t, earlier), head.rendersTopOf(t))...)
 			}
 		}
@@ -101,7 +102,7 @@ func compare(old, t *Template, dangling []part, unchangedDefines map[string]bool
 	tests := t.testDocuments()
 	needed := map[int][]Block{}
 	need := func(line int, p part) {
-		inTest := slices.ContainsFunc(tests, func(span [2]int) bool { return span[0] <= p.start && p.start < span[1] })
+		inTest := within(tests, p.start)
 		isMoved := unchangedDefines[p.define] && !slices.Contains(dangling, p)
 		if !inTest && !isMoved && (rendersTop || p.define != "") && !slices.Contains(needed[line], p.needs) {
 			needed[line] = append(needed[line], p.needs)

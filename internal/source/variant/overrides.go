@@ -30,13 +30,13 @@ func overridesFor(t *target, state *flow.State) (unit.Overrides, bool) {
 	for _, e := range edits(nil, t.start().Values, state.Values, own) {
 		spellings := e.spellings()
 		i := slices.IndexFunc(spellings, func(spelling unit.Overrides) bool {
-			values, err := render.Input{Release: Variant{Set: joined(set, spelling)}.On(t.Head)}.Values()
+			values, err := render.Input{Release: Variant{Set: set.With(spelling)}.On(t.Head)}.Values()
 			return err == nil && sameJSON(e.path.In(values), e.value)
 		})
 		if i < 0 {
 			return unit.Overrides{}, false
 		}
-		set = joined(set, spellings[i])
+		set = set.With(spellings[i])
 	}
 	return set, true
 }
@@ -90,7 +90,8 @@ func (e edit) spellings() []unit.Overrides {
 	case bool, int64:
 		spellings = []unit.Overrides{{Values: []string{fmt.Sprint(key.String(), "=", value)}}}
 	case string:
-		if entry := []string{key.String() + "=" + escapeValue.Replace(value)}; !strings.Contains(value, "\n") {
+		entry := []string{key.String() + "=" + escapeValue.Replace(value)}
+		if !strings.Contains(value, "\n") {
 			spellings = []unit.Overrides{{Values: entry}, {Strings: entry}}
 		}
 	}
