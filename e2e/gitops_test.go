@@ -165,3 +165,17 @@ func TestABaseOutOfReachIsNoPass(t *testing.T) {
 	wantEqual(t, "checks", check(t, w.dir, couldNotRun, "--base main --reconciler helm3").Checks, []string{"install", "drift", "rollout", "uninstall"})
 	check(t, w.dir, couldNotRun, "--base main "+installUnderHelm)
 }
+
+func TestKustomizesOwnWarningsAreNotPrinted(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t).
+		write("clusters/prod/apps.yaml", `{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: apps, namespace: flux-system},
+  spec: {interval: 1h, prune: true, path: ./apps, sourceRef: {kind: GitRepository, name: flux-system}}}`).
+		write("apps/kustomization.yaml", "{resources: [settings.yaml], commonLabels: {team: web}}").
+		write("apps/settings.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings, namespace: shop}}")
+	for _, line := range []string{"list", "check --checks install"} {
+		c := driftgate(t, w.dir, passed, line)
+		wantEqual(t, line+" names the unit", strings.Contains(c.stdout.String(), "Kustomization/apps"), true)
+		wantEqual(t, "the standard error of "+line, c.stderr.String(), "")
+	}
+}

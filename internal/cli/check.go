@@ -11,7 +11,6 @@ import (
 
 	"github.com/driftgate/driftgate/internal/config"
 	"github.com/driftgate/driftgate/internal/discover"
-	"github.com/driftgate/driftgate/internal/expand"
 	"github.com/driftgate/driftgate/internal/gate"
 	"github.com/driftgate/driftgate/internal/result"
 	"github.com/driftgate/driftgate/internal/runner"
@@ -85,7 +84,7 @@ func (a *app) check(ctx context.Context, f *checkFlags, paths []string) error {
 	}
 	f.find.Paths, f.find.Config, f.find.TempDir = paths, f.file, options.TempDir
 	f.find.Reconcilers = f.reconcilers
-	found, err := find(ctx, f.find)
+	found, err := discovering(ctx, f.find, discover.Find)
 	if ctx.Err() != nil {
 		return couldNotRun{context.Cause(ctx)}
 	}
@@ -130,14 +129,6 @@ func makeTempDir() (string, error) {
 		return "", couldNotRun{fmt.Errorf("cannot make a temporary folder: %w: set TMPDIR to a writable one", err)}
 	}
 	return dir, nil
-}
-
-// find is discovery with its templates under limits.
-func find(ctx context.Context, options discover.Options) (discover.Found, error) {
-	renderer := expand.New(options.TempDir)
-	defer renderer.Close()
-	options.Renderer = renderer
-	return discover.Find(ctx, options)
 }
 
 func skippedUnits(found discover.Found) []gate.SkippedUnit {

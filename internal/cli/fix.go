@@ -130,7 +130,7 @@ func rediscover(options discover.Options) func(context.Context, []patch.File) ([
 		if err != nil {
 			return nil, err
 		}
-		found, err := find(ctx, again)
+		found, err := discovering(ctx, again, discover.Find)
 		return found.Plans, err
 	}
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/driftgate/driftgate/internal/config"
 	"github.com/driftgate/driftgate/internal/discover"
-	"github.com/driftgate/driftgate/internal/expand"
 	"github.com/driftgate/driftgate/internal/report"
 )
 
@@ -42,10 +41,8 @@ func (a *app) list(ctx context.Context, f *checkFlags, paths []string) error {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(tempDir) }()
-	renderer := expand.New(tempDir)
-	defer renderer.Close()
 
-	listing, err := discover.List(ctx, discover.Options{Paths: paths, Config: settings, Renderer: renderer, TempDir: tempDir})
+	listing, err := discovering(ctx, discover.Options{Paths: paths, Config: settings, TempDir: tempDir}, discover.List)
 	if ctx.Err() != nil {
 		return couldNotRun{context.Cause(ctx)}
 	}
