@@ -17,7 +17,7 @@ func List(ctx context.Context, options Options) (result.Listing, error) {
 	if err != nil {
 		return result.Listing{}, err
 	}
-	units := f.units
+	units := append([]result.Unit{}, f.units...) // The JSON has a list even if it is empty.
 	for _, c := range candidates {
 		u := c.unit
 		u.Name = c.name()

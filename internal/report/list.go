@@ -50,6 +50,9 @@ func List(listing result.Listing) string {
 		out.WriteString("\n" + oneLine(Plain(note)) + "\n")
 	}
 
+	if len(listing.Units) == 0 {
+		return strings.TrimPrefix(out.String()+"\nNo units were found.\n", "\n")
+	}
 	var ofKind, ofStatus []string
 	for _, kind := range slices.Sorted(maps.Keys(kinds)) {
 		ofKind = append(ofKind, count(kinds[kind], Plain(kind)))

@@ -170,7 +170,9 @@ func tlsSettings(settings repo.Entry) (*tls.Config, error) {
 			return nil, fmt.Errorf("its CA file: %w", err)
 		}
 		config.RootCAs = x509.NewCertPool()
-		config.RootCAs.AppendCertsFromPEM(authorities)
+		if !config.RootCAs.AppendCertsFromPEM(authorities) {
+			return nil, fmt.Errorf("its CA file %s holds no certificate: save it as PEM", settings.CAFile)
+		}
 	}
 	return config, nil
 }

@@ -2,13 +2,18 @@ package charts
 
 import (
 	"context"
+	"encoding/pem"
 	"errors"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
+	"strings"
 	"sync/atomic"
 	"testing"
+
+	repo "helm.sh/helm/v4/pkg/repo/v1"
 )
 
 func TestSilenceIsNotTriedAgain(t *testing.T) {
@@ -33,5 +38,24 @@ func TestSilenceIsNotTriedAgain(t *testing.T) {
 	}
 	if _, err := (&http.Client{Transport: retrying(silent)}).Get(server.URL); !errors.Is(err, os.ErrDeadlineExceeded) || attempts != 1 {
 		t.Errorf("got %v after %d attempts", err, attempts)
+	}
+}
+
+func TestACAFileWithoutACertificateIsNamed(t *testing.T) {
+	server := httptest.NewTLSServer(http.NotFoundHandler())
+	defer server.Close()
+	raw := server.Certificate().Raw
+	for name, c := range map[string]struct {
+		content []byte
+		refused bool
+	}{"PEM": {pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: raw}), false}, "DER": {raw, true}, "empty": {nil, true}} {
+		file := filepath.Join(t.TempDir(), "ca.crt")
+		if err := os.WriteFile(file, c.content, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		_, err := tlsSettings(repo.Entry{CAFile: file})
+		if (err != nil) != c.refused || c.refused && !strings.Contains(err.Error(), file) {
+			t.Errorf("%s: got %v", name, err)
+		}
 	}
 }
