@@ -154,13 +154,14 @@ func TestDriftUnderAKustomization(t *testing.T) {
 	}
 	for name, c := range map[string]struct {
 		settings                 unit.KustomizationSettings
+		options                  string
 		annotation, editor, path string
 		want                     result.Verdict
 		remedy                   string
 	}{
 		"kubectl's field":         {path: "/data/added", want: result.Converged},
 		"another manager's field": {path: "/data/added", editor: "ops", want: result.Survived, remedy: "--override-manager=ops"},
-		"an overridden manager's": {path: "/data/added", editor: "ops", want: result.Converged, settings: unit.KustomizationSettings{OverrideManagers: []string{"op"}}},
+		"an overridden manager's": {path: "/data/added", editor: "ops", want: result.Converged, options: ":override-manager=op"},
 		"added under Merge":       {path: "/data/added", annotation: fluxKey + "ssa: Merge", want: result.Ignored},
 		"changed under Merge":     {path: "/data/k", annotation: fluxKey + "ssa: Merge", want: result.Converged},
 		"IfNotPresent":            {path: "/data/k", annotation: fluxKey + "ssa: IfNotPresent", want: result.Ignored},
@@ -169,7 +170,7 @@ func TestDriftUnderAKustomization(t *testing.T) {
 		"switched off by hand":    {path: "/metadata/labels/kustomize.toolkit.fluxcd.io~1reconcile", want: result.Ignored},
 	} {
 		t.Run(name, func(t *testing.T) {
-			d := newDeployer(t, "flux-kustomize", c.settings)
+			d := newDeployer(t, "flux-kustomize"+c.options, c.settings)
 			must(t, d.deploy(annotatedMap("a", c.annotation, "data: {k: v}")))
 			outcome, err := d.subject().Try(t.Context(), edit.Edit{Manager: c.editor, Patch: []edit.Operation{{Op: "add", Path: c.path, Value: []byte(`"disabled"`)}}}, true)
 			must(t, err)

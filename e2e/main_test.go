@@ -49,7 +49,8 @@ func TestMain(m *testing.M) {
 }
 
 func runTests(m *testing.M) (code int, err error) {
-	if scratch, err = os.MkdirTemp("", "e2e-"); err != nil {
+	scratch, err = os.MkdirTemp("", "e2e-")
+	if err != nil {
 		return 0, err
 	}
 	defer func() { err = errors.Join(err, closeSharedCluster(), os.RemoveAll(scratch)) }()

@@ -19,7 +19,7 @@ func TestTheRenumberedPortHasAVerifiedRemedy(t *testing.T) {
 	target := check(t, w.dir, passed, line)
 	wantEqual(t, "the number of findings", len(target.Findings), len(settings))
 	for _, f := range target.Findings {
-		if f.Rule != result.DriftStuck || f.Remedy == nil || f.Remedy.Price == "" || f.Remedy.VerifiedOn != "Service/app" {
+		if f.Rule != result.DriftStuck || f.Remedy == nil || f.Remedy.TradeOff == "" || f.Remedy.VerifiedOn != "Service/app" {
 			t.Fatalf("want drift-stuck with a remedy and its price: %+v", f)
 		}
 		wantText(t, f.Remedy.Setting, settings[f.Reconciler])

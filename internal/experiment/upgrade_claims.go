@@ -56,7 +56,8 @@ func recreateClaim(ctx context.Context, box *sandbox.Sandbox, claim *unstructure
 	if err := box.Delete(ctx, claim); err != nil {
 		return err
 	}
-	if _, err = client.Create(ctx, grown, metav1.CreateOptions{FieldManager: sandbox.Manager}); err != nil {
+	_, err = client.Create(ctx, grown, metav1.CreateOptions{FieldManager: sandbox.Manager})
+	if err != nil {
 		return err
 	}
 	// Creating it took every field from its owner.

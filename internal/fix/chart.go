@@ -59,7 +59,7 @@ func (s search) run(ctx context.Context, t task) (map[string]string, error) {
 	texts := map[string]string{}
 	for i, g := range t.goals {
 		// One edit can reach several goals.
-		if i > 0 && s.own.meets(ctx, withTexts(s.own.Release, texts), t.goals[:i+1], t.goals) {
+		if i > 0 && s.own.meets(ctx, s.own.Release.WithTexts(texts), t.goals[:i+1], t.goals) {
 			continue
 		}
 		view, err := newScope(s.chart, texts, s.own.rendering, t.ref)
@@ -67,7 +67,7 @@ func (s search) run(ctx context.Context, t task) (map[string]string, error) {
 			return nil, err
 		}
 		view.removes = func(c candidate, ref object.Ref) bool {
-			edited, err := s.own.render(ctx, withTexts(s.own.Release, c.over(texts)), "")
+			edited, err := s.own.render(ctx, s.own.Release.WithTexts(c.over(texts)), "")
 			return err == nil && edited.objects[ref] == nil
 		}
 		candidates := g.candidates(view)
@@ -83,8 +83,8 @@ func (s search) run(ctx context.Context, t task) (map[string]string, error) {
 }
 
 func (s search) accepts(ctx context.Context, texts map[string]string, wanted, allowed []goal) bool {
-	return s.own.meets(ctx, withTexts(s.own.Release, texts), wanted, allowed) && !slices.ContainsFunc(s.all, func(other *control) bool {
-		return other != s.own && !other.meets(ctx, withTexts(other.Release, texts), nil, allowed)
+	return s.own.meets(ctx, s.own.Release.WithTexts(texts), wanted, allowed) && !slices.ContainsFunc(s.all, func(other *control) bool {
+		return other != s.own && !other.meets(ctx, other.Release.WithTexts(texts), nil, allowed)
 	})
 }
 

@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"helm.sh/helm/v4/pkg/chart/common"
-	"helm.sh/helm/v4/pkg/chart/loader/archive"
 
 	"github.com/driftgate/driftgate/internal/fix/patch"
 	"github.com/driftgate/driftgate/internal/result"
@@ -105,19 +104,7 @@ func Edited(release *render.Release, edits []result.TextEdit) (*render.Release, 
 		}
 		texts[file.Name] = text
 	}
-	return withTexts(release, texts), nil
-}
-
-// withTexts replaces files, which it takes by their paths in the chart.
-func withTexts(release *render.Release, texts map[string]string) *render.Release {
-	copied := *release
-	copied.Files = slices.Clone(release.Files)
-	for i, file := range copied.Files {
-		if text, edited := texts[file.Name]; edited {
-			copied.Files[i] = &archive.BufferedFile{Name: file.Name, Data: []byte(text)}
-		}
-	}
-	return &copied
+	return release.WithTexts(texts), nil
 }
 
 func problemsOf(target string, findings []result.Finding) []Problem {

@@ -108,7 +108,9 @@ func TestAWaiverThatCoversNothingIsTold(t *testing.T) {
 
 func TestAWaiverIsNotToldWhereItsFindingWasNotLookedFor(t *testing.T) {
 	p := gate.Policy{Waivers: []result.Waiver{{Rule: "version-rollout", Reason: "It restarts in a second."}, {Rule: "never-in-sync", Reason: "It is known."}}}
-	unaffected := with(reading(), func(r *checks.Reading) { r.Checks, r.Spared.Unaffected = []string{checks.Install, checks.Upgrade}, true })
+	unaffected := with(reading(), func(r *checks.Reading) {
+		r.Checks, r.Spared.Unaffected = []string{checks.Install, checks.Upgrade}, true
+	})
 	r := judge(p, target(compared(reading(), reading())), with(target(gate.Comparison{Head: unaffected}), func(t *gate.Target) { t.Name = "other" }))
 	if len(r.Notes) != 1 || !strings.Contains(r.Notes[0], "never-in-sync") {
 		t.Errorf("got the notes %q, want one for the rule whose check ran everywhere", r.Notes)

@@ -33,7 +33,7 @@ func tradeOff(f finding) string {
 	if f.Remedy == nil {
 		return ""
 	}
-	return f.Remedy.Price
+	return f.Remedy.TradeOff
 }
 
 // triedOn names only the objects on which a setting really ran: they stand for the others with the same cause.

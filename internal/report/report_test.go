@@ -87,7 +87,7 @@ func TestDriftIsToldByCauseAndEachTradeOffOnce(t *testing.T) {
 			if !strings.Contains(report, f.Edit) {
 				t.Errorf("%s does not name the edit %s", format, f.Edit)
 			}
-			if f.Remedy != nil && (!strings.Contains(report, f.Remedy.Setting) || strings.Count(report, f.Remedy.Price) != 1) {
+			if f.Remedy != nil && (!strings.Contains(report, f.Remedy.Setting) || strings.Count(report, f.Remedy.TradeOff) != 1) {
 				t.Errorf("%s lacks %+v, or repeats its trade-off", format, *f.Remedy)
 			}
 		}

@@ -15,10 +15,10 @@ import (
 var four = []string{"helm3", "helm4", "flux", "argocd"}
 
 var remedies = map[string]result.Remedy{
-	"helm3":  {Setting: "helm upgrade --force", Price: "replacing drops what other controllers wrote"},
-	"helm4":  {Setting: "helm upgrade --server-side=false --force-replace", Price: "replacing drops what other controllers wrote"},
-	"flux":   {Setting: "start helm-controller with --override-manager=kubectl", Price: "it applies to every HelmRelease"},
-	"argocd": {Setting: "syncOptions: [Replace=true]", Price: "replacing drops what other controllers wrote"},
+	"helm3":  {Setting: "helm upgrade --force", TradeOff: "replacing drops what other controllers wrote"},
+	"helm4":  {Setting: "helm upgrade --server-side=false --force-replace", TradeOff: "replacing drops what other controllers wrote"},
+	"flux":   {Setting: "start helm-controller with --override-manager=kubectl", TradeOff: "it applies to every HelmRelease"},
+	"argocd": {Setting: "syncOptions: [Replace=true]", TradeOff: "replacing drops what other controllers wrote"},
 }
 
 // underAllReconcilers is a target with the verdicts that the real tools gave.
@@ -50,7 +50,7 @@ func driftFinding(trial result.Trial, conflict bool) result.Finding {
 		f.Rule, f.Detail = result.DriftStuck, `Deployment.apps "podinfo" is invalid: spec.template.spec.containers[0].ports[1].name: Duplicate value: "http"`
 	}
 	if trial.Reconciler == "helm4" && conflict {
-		remedy = result.Remedy{Setting: "helm upgrade --force-conflicts", Price: "Helm takes fields from other managers", VerifiedOn: trial.Object}
+		remedy = result.Remedy{Setting: "helm upgrade --force-conflicts", TradeOff: "Helm takes fields from other managers", VerifiedOn: trial.Object}
 		f.Detail = `Apply failed with 1 conflict: conflict with "kubectl-edit" using apps/v1: .spec.replicas`
 	}
 	if trial.Reconciler == "flux" && (trial.Edit == "label-add" || trial.Edit == "secret-change") {

@@ -109,8 +109,8 @@ func (f Finding) Identity() string {
 // Remedy is a reconciler setting under which a trial was run again, and converged.
 type Remedy struct {
 	// Setting is spelled as the user must set it.
-	Setting string `json:"setting"`
-	Price   string `json:"price,omitempty"`
+	Setting  string `json:"setting"`
+	TradeOff string `json:"price,omitempty"`
 	// VerifiedOn is the object on which it was tried, which stands for others with the same cause.
 	VerifiedOn string `json:"verifiedOn"`
 }

@@ -75,7 +75,8 @@ func (box *Sandbox) Info(obj *unstructured.Unstructured, agent string) (*resourc
 		config := box.Config(agent)
 		config.ContentConfig = resource.UnstructuredPlusDefaultContentConfig()
 		config.GroupVersion, config.APIPath = &version, dynamic.LegacyAPIPathResolverFunc(mapping.GroupVersionKind)
-		if client, err = rest.RESTClientFor(config); err != nil {
+		client, err = rest.RESTClientFor(config)
+		if err != nil {
 			return nil, err
 		}
 		box.clients.Store(key, client)

@@ -53,7 +53,8 @@ func (box *Sandbox) markFinished(ctx context.Context, hook *unstructured.Unstruc
 	if err != nil {
 		return err
 	}
-	if _, err = client.UpdateStatus(ctx, live, metav1.UpdateOptions{}); apierrors.IsNotFound(err) {
+	_, err = client.UpdateStatus(ctx, live, metav1.UpdateOptions{})
+	if apierrors.IsNotFound(err) {
 		return nil
 	}
 	return err

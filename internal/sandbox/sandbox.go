@@ -97,14 +97,16 @@ func Open(options Options) (*Sandbox, error) {
 		Host: base.String(), QPS: -1, UserAgent: Manager, Timeout: requestLimit, WarningHandler: rest.NoWarnings{}, Transport: transport,
 	}
 	box.config.ContentType = runtime.ContentTypeJSON
-	if box.direct, err = dynamic.NewForConfig(box.config); err != nil {
+	box.direct, err = dynamic.NewForConfig(box.config)
+	if err != nil {
 		return nil, err
 	}
 	if box.keepsPodsOff() {
 		transport = &simulation{next: transport}
 	}
 	box.config.Transport = &guard{sandbox: box, next: transport, prefix: strings.TrimSuffix(base.Path, "/")}
-	if box.dynamic, err = dynamic.NewForConfig(box.config); err != nil {
+	box.dynamic, err = dynamic.NewForConfig(box.config)
+	if err != nil {
 		return nil, err
 	}
 	client, err := discovery.NewDiscoveryClientForConfig(box.config)

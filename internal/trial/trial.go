@@ -69,7 +69,7 @@ func (s *Subject) Try(ctx context.Context, e edit.Edit, remedies bool) (Outcome,
 			return outcome, err
 		}
 		if again.Verdict == result.Converged {
-			outcome.Remedy = &result.Remedy{Setting: remedy.Setting, Price: remedy.TradeOff, VerifiedOn: s.Ref().String()}
+			outcome.Remedy = &result.Remedy{Setting: remedy.Setting, TradeOff: remedy.TradeOff, VerifiedOn: s.Ref().String()}
 			break
 		}
 	}

@@ -34,8 +34,6 @@ type KustomizationSettings struct {
 	DeletionPolicy  string
 	CommonMetadata  *kustomizev1.CommonMetadata
 	Ignore          []kustomizev1.IgnoreRule
-	// OverrideManagers are kustomize-controller's --override-manager flags.
-	OverrideManagers []string
 }
 
 // ArgoSettings are the parts of an Application that a SPEC cannot say.

@@ -57,7 +57,8 @@ func start(ctx context.Context, tempDir string, log io.Writer) (*controlPlane, e
 	defer context.AfterFunc(ctx, process.Kill)()
 
 	var greeting Greeting
-	if err = process.Send(log != nil); err == nil {
+	err = process.Send(log != nil)
+	if err == nil {
 		err = process.Receive(&greeting)
 	}
 	switch {

@@ -68,10 +68,12 @@ func (c *containers) Access() cluster.Access {
 func (c *containers) kubeconfigPath() string { return filepath.Join(c.dir, "kubeconfig") }
 
 func (c *containers) start(ctx context.Context, config []byte) (err error) {
-	if c.provider, err = begin(func() (*kindcluster.Provider, error) { return freeProvider(c.name, c.log) }).await(ctx); err != nil {
+	c.provider, err = begin(func() (*kindcluster.Provider, error) { return freeProvider(c.name, c.log) }).await(ctx)
+	if err != nil {
 		return err
 	}
-	if c.dir, err = os.MkdirTemp("", "driftgate-kind-"); err != nil {
+	c.dir, err = os.MkdirTemp("", "driftgate-kind-")
+	if err != nil {
 		return err
 	}
 	err = c.create(ctx, config)

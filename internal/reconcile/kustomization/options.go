@@ -29,7 +29,7 @@ func (r *Reconciler) options() ssa.ApplyOptions {
 		FieldManagers: slices.Concat(overriding("kubectl"), []ssa.FieldManager{
 			{Name: "before-first-apply", OperationType: metav1.ManagedFieldsOperationUpdate},
 			{Name: manager, OperationType: metav1.ManagedFieldsOperationUpdate},
-		}, overriding(r.spec.OverrideManagers...), overriding(r.current.settings.OverrideManagers...)),
+		}, overriding(r.spec.OverrideManagers...)),
 	}
 	return o
 }

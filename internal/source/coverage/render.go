@@ -11,7 +11,6 @@ import (
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	"helm.sh/helm/v4/pkg/chart/common/util"
-	"helm.sh/helm/v4/pkg/chart/loader/archive"
 	"helm.sh/helm/v4/pkg/engine"
 
 	"github.com/driftgate/driftgate/internal/source/render"
@@ -113,14 +112,7 @@ func (c *Chart) withProbes(release *render.Release) *render.Release {
 			probed[t.File] = t.probed
 		}
 	}
-	copied := *release
-	copied.Files = slices.Clone(release.Files)
-	for i, file := range copied.Files {
-		if text, isTemplate := probed[file.Name]; isTemplate {
-			copied.Files[i] = &archive.BufferedFile{Name: file.Name, Data: []byte(text)}
-		}
-	}
-	return &copied
+	return release.WithTexts(probed)
 }
 
 // recorders replace required and fail as well, because Helm's error does not say that it came from one of them.

@@ -4,6 +4,7 @@ package render
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"helm.sh/helm/v4/pkg/chart/loader/archive"
@@ -43,6 +44,18 @@ func Load(release unit.Release) (*Release, error) {
 		r.Files = append(r.Files, &archive.BufferedFile{Name: file.Name, Data: file.Data})
 	}
 	return r, nil
+}
+
+// WithTexts returns the release with other contents for some files, which it takes by their paths in the chart.
+func (r Release) WithTexts(texts map[string]string) *Release {
+	r.Files = slices.Clone(r.Files)
+	for i, file := range r.Files {
+		text, replaced := texts[file.Name]
+		if replaced {
+			r.Files[i] = &archive.BufferedFile{Name: file.Name, Data: []byte(text)}
+		}
+	}
+	return &r
 }
 
 // RefuseLargeFiles applies the limit of Helm 3, and of the Helm 4.2 in Flux and Argo CD, for each file of a chart.

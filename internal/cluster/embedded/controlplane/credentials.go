@@ -43,7 +43,8 @@ func newCredentials() (credentials, error) {
 		return credentials{}, err
 	}
 	c := credentials{token: rand.Text()}
-	if c.cert, err = cert.EncodeCertificates(&x509.Certificate{Raw: signed}); err != nil {
+	c.cert, err = cert.EncodeCertificates(&x509.Certificate{Raw: signed})
+	if err != nil {
 		return credentials{}, err
 	}
 	c.key, err = keyutil.MarshalPrivateKeyToPEM(key)

@@ -57,7 +57,8 @@ func schemasAt(ctx context.Context, c *genericapiserver.Config, path string) ([]
 	}
 	schemas := builtInSchemas(c, version)
 	if len(schemas) == 0 {
-		if schemas, err = customSchemas(ctx, client, version); err != nil {
+		schemas, err = customSchemas(ctx, client, version)
+		if err != nil {
 			return nil, err
 		}
 	}
