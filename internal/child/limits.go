@@ -26,7 +26,7 @@ type Limits struct {
 
 // WatchMemory lets the collector be lazy while there is room, and gives up when there is none.
 func (l Limits) WatchMemory() {
-	debug.SetGCPercent(400)
+	CollectLazily(400)
 	debug.SetMemoryLimit(memoryLimit / 2)
 	go func() {
 		heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"runtime/debug"
 
 	"github.com/go-logr/logr"
 	"k8s.io/client-go/rest"
@@ -20,7 +19,7 @@ import (
 
 // Main is the child process. It keeps its data in the working directory, and serves until its parent goes.
 func Main() int {
-	debug.SetGCPercent(300)
+	child.CollectLazily(300)
 	var logs bool
 	if err := json.NewDecoder(os.Stdin).Decode(&logs); err != nil {
 		return child.Fatal(fmt.Errorf("read the request: %w", err))
