@@ -13,16 +13,20 @@ spec:
   scope: Namespaced
   names: {kind: Thing, plural: things}
   versions:
-    - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, description: {{ repeat %d "a" }}}}}
+    - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, description: "{{ repeat %d %q }}"}}}
 `
 
 // The embedded cluster stores small CRDs in another form than large ones.
 func TestACRDIsRefusedOnlyAboveEtcdsLimit(t *testing.T) {
 	t.Parallel()
-	for kilobytes, code := range map[int]int{1: passed, 1400: passed, 1600: failed} {
-		w := newWorkspace(t).chart("chart", fmt.Sprintf(describedCRD, kilobytes<<10))
-		target := check(t, w.dir, code, "chart --reconciler helm4 --checks install,uninstall")
-		if code == failed {
+	for _, c := range []struct {
+		kilobytes int
+		letter    string
+		code      int
+	}{{1, "a", passed}, {1400, "a", passed}, {1600, "a", failed}, {200, "<", passed}, {280, "<", failed}} {
+		w := newWorkspace(t).chart("chart", fmt.Sprintf(describedCRD, c.kilobytes<<10, c.letter))
+		target := check(t, w.dir, c.code, "chart --reconciler helm4 --checks install,uninstall")
+		if c.code == failed {
 			wantFindings(t, target, "new error install-fails CustomResourceDefinition/things.example.com")
 		}
 	}

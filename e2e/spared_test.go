@@ -62,7 +62,7 @@ spec:
   template:
     metadata:
       labels: {app: web}
-      annotations: {mark: "1.0.1"}
+      annotations: {mark: "1.1.0"}
     spec: {containers: [{name: web, image: "example.invalid/web:1"}]}
 {{- end }}
 `
@@ -73,27 +73,33 @@ func newFindings(target result.Target) []string {
 
 func TestAnUnaffectedTargetAgreesWithTheWholeRun(t *testing.T) {
 	t.Parallel()
-	const mark = `"1.0.1"`
+	const mark, fromThisVersion = `"1.1.0"`, `a{{ if semverCompare ">=1.1.0" .Chart.Version }}, version: {{ .Chart.Version }}{{ end }}`
 	// Each but the first two renders the same as its base in a plain install.
 	for name, c := range map[string]struct {
-		old, new   string
-		code       int
-		unaffected bool
+		base, head, reconciler string
+		code                   int
+		unaffected             bool
 	}{
-		"a line that it does not render": {"{{- if .Values.web }}", "{{- if not .Values.web }}\n---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: more}}\n{{- else }}", passed, true},
-		"a line that it renders":         {mark, `"other"`, passed, false},
-		"the chart's version":            {mark, `"{{ .Chart.Version }}"`, failed, false},
-		"the version, in upgrades":       {mark, `"{{ ternary .Chart.Version "1.0.1" .Release.IsUpgrade }}"`, failed, false},
-		"the version, after a lookup":    {mark, `"{{ if lookup "v1" "ConfigMap" .Release.Namespace "settings" }}{{ .Chart.Version }}{{ else }}1.0.1{{ end }}"`, failed, false},
+		"a line that it does not render":  {mark, `"{{ if .Values.level }}other{{ else }}1.1.0{{ end }}"`, "flux", passed, true},
+		"a line that it renders":          {mark, `"other"`, "helm4", passed, false},
+		"the chart's version":             {mark, `"{{ .Chart.Version }}"`, "helm4", failed, false},
+		"the version, in upgrades":        {mark, `"{{ ternary .Chart.Version "1.1.0" .Release.IsUpgrade }}"`, "helm4", failed, false},
+		"the version, in installs":        {mark, `"{{ ternary .Chart.Version "1.1.0" .Release.IsInstall }}"`, "argocd", failed, false},
+		"the version, after a lookup":     {mark, `"{{ if lookup "v1" "ConfigMap" .Release.Namespace "settings" }}{{ .Chart.Version }}{{ else }}1.1.0{{ end }}"`, "helm4", failed, false},
+		"the version, as a tag's default": {`"{{ .Values.image.tag | default "1.1.0" }}"`, `"{{ .Values.image.tag | default .Chart.Version }}"`, "helm4", failed, false},
+		"a field from this version on":    {fromThisVersion, fromThisVersion, "helm4", failed, false},
+		"the release's revision":          {`"1"`, `"{{ .Release.Revision }}"`, "helm4", failed, false},
+		"a random text under Helm 3":      {mark, `"1.1.0{{ if hasPrefix "v3" .Capabilities.HelmVersion.Version }}{{ randAlpha 9 }}{{ end }}"`, "helm3", failed, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := newWorkspace(t)
-			for _, folder := range []string{"old/chart", "new/chart"} {
-				w.chart(folder, optionalWorkload).write(folder+"/ci/a-values.yaml", "level: info").write(folder+"/ci/b-values.yaml", "web: true")
+			for folder, text := range map[string]string{"old/chart": c.base, "new/chart": c.head} {
+				w.chart(folder, strings.Replace(optionalWorkload, mark, text, 1)).write(folder+"/values.yaml", "image: {tag: ''}").
+					write(folder+"/ci/a-values.yaml", "level: info").write(folder+"/ci/b-values.yaml", "web: true")
 			}
-			w.replace("new/chart/Chart.yaml", "1.0.0", "1.0.1").replace("new/chart/templates/all.yaml", c.old, c.new)
-			const line = checkJSON + "new/chart --base old/chart --reconciler helm4"
+			w.replace("new/chart/Chart.yaml", "1.0.0", "1.1.0")
+			line := checkJSON + "new/chart --base old/chart --reconciler " + c.reconciler
 			short, whole := driftgate(t, w.dir, c.code, line).result().Targets, driftgate(t, w.dir, c.code, line+" --all").result().Targets
 			for i := range whole {
 				wantEqual(t, "the new errors of "+whole[i].Name, newFindings(short[i]), newFindings(whole[i]))
@@ -130,11 +136,12 @@ func TestOnlyAVersionThatNoTemplateUsesIsSparedItsUpgrade(t *testing.T) {
 		template string
 		spared   bool
 	}{
-		"unused":                {optionalWorkload, true},
-		"hashed":                {strings.Replace(optionalWorkload, "1.0.1", "{{ sha256sum .Chart.Version }}", 1), false},
-		"used only by upgrades": {strings.Replace(optionalWorkload, "1.0.1", `{{ and .Release.IsUpgrade (ne .Chart.Version "1.0.0") }}`, 1), false},
-		"used after a lookup":   {strings.Replace(optionalWorkload, "1.0.1", `{{ and (not (empty (lookup "v1" "ConfigMap" .Release.Namespace "settings"))) (ne .Chart.Version "1.0.0") }}`, 1), false},
-		"a hook that runs once": {optionalWorkload + onceOnly, false},
+		"unused":                        {optionalWorkload, true},
+		"hashed":                        {strings.Replace(optionalWorkload, "1.1.0", "{{ sha256sum .Chart.Version }}", 1), false},
+		"used only by upgrades":         {strings.Replace(optionalWorkload, "1.1.0", `{{ and .Release.IsUpgrade (ne .Chart.Version "1.0.0") }}`, 1), false},
+		"used after a lookup":           {strings.Replace(optionalWorkload, "1.1.0", `{{ and (not (empty (lookup "v1" "ConfigMap" .Release.Namespace "settings"))) (ne .Chart.Version "1.0.0") }}`, 1), false},
+		"a hook that runs once":         {optionalWorkload + onceOnly, false},
+		"such a hook in upgrades alone": {optionalWorkload + "{{ if .Release.IsUpgrade }}\n" + onceOnly + "{{ end }}", false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -148,4 +155,17 @@ func TestOnlyAVersionThatNoTemplateUsesIsSparedItsUpgrade(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAFurtherTargetThatRendersNothingIsJudgedAsInTheWholeRun(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t)
+	for _, folder := range []string{"old/chart", "new/chart"} {
+		w.chart(folder, "{{ if .Values.level }}"+optionalWorkload+"{{ end }}").write(folder+"/ci/a-values.yaml", "level: info").write(folder+"/ci/b-values.yaml", "web: true")
+	}
+	w.replace("new/chart/Chart.yaml", "1.0.0", "1.1.0")
+	const line = checkJSON + "new/chart --base old/chart --reconciler helm4"
+	whole := newCommand(t, w.dir, line+" --all").start().finish(passed, couldNotRun)
+	short := driftgate(t, w.dir, whole.ProcessState.ExitCode(), line)
+	wantEqual(t, "the target", short.result().Targets[1], whole.result().Targets[1])
 }

@@ -36,7 +36,7 @@ func (e *examination) compare(ctx context.Context, p pair) (gate.Comparison, err
 		return comparison, err
 	}
 	head := &experiment.Series{Revision: experiment.Revision{Release: p.head, Under: e.Spec}, Handover: e.InstalledBy != nil, Removal: e.Target.Removal}
-	head.MayBeUnaffected = e.Further && p.variant == nil && !p.keptValues && len(e.Trying) == 0
+	head.MayBeUnaffected = e.Further && p.variant == nil && !p.keptValues && !p.upgradedApart && len(e.Trying) == 0
 	head.SamePrerequisites = slices.EqualFunc(e.Target.Prerequisites, e.Target.BasePrerequisites, unit.Prerequisite.Equal)
 	if p.base != nil {
 		head.Base = &experiment.Revision{Release: p.base, Under: *cmp.Or(e.BaseSpec, &e.Spec), IsBase: true}
@@ -47,7 +47,13 @@ func (e *examination) compare(ctx context.Context, p pair) (gate.Comparison, err
 	} else {
 		head.From = &experiment.Revision{Release: p.base, Under: *cmp.Or(e.InstalledBy, e.BaseSpec, &e.Spec), IsBase: true}
 	}
+	inFull := *head
+	inFull.MayBeUnaffected = false
 	run, err := e.perform(ctx, head, asked, p.keptValues)
+	if err == nil && run.Unaffected() && (run.Repeat == nil || run.Repeat.Second != nil) {
+		// Only an upgrade that changes nothing confirms the renders, which cannot show all: they lack the release's revision, for one.
+		run, err = e.perform(ctx, &inFull, asked, p.keptValues)
+	}
 	if p.upgradedApart && !run.Installed() {
 		asked = p.checks
 	}

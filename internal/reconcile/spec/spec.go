@@ -59,6 +59,9 @@ func (s Spec) Compares() bool {
 	return s.Name == ArgoCD || s.Name == FluxKustomize || s.Name == Flux && s.Mode != ModeDisabled
 }
 
+// KeepsReleases reports whether the reconciler runs Helm's upgrade. The others render every revision as an install.
+func (s Spec) KeepsReleases() bool { return s.Name == Helm3 || s.Name == Helm4 || s.Name == Flux }
+
 // MayTrackRevisions reports whether the chart's version may or may not get a suffix: under Flux, with no source named.
 func (s Spec) MayTrackRevisions() bool { return s.Name == Flux && s.Source == "" }
 

@@ -1,6 +1,7 @@
 package controlplane
 
 import (
+	"bytes"
 	"io"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -34,7 +35,9 @@ func (c compactCRDs) Encode(crd runtime.Object, w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if len(data) > largestCompactCRD {
+	// JSON takes six bytes for each of these, and up to two for others.
+	escaped := bytes.Count(data, []byte("<")) + bytes.Count(data, []byte(">")) + bytes.Count(data, []byte("&"))
+	if len(data)+2*escaped > largestCompactCRD {
 		return c.Codec.Encode(crd, w)
 	}
 	_, err = w.Write(data)
