@@ -54,7 +54,7 @@ func (f *finder) nothingToCheck() error {
 }
 
 func (f *finder) plan(c candidate) unit.Plan {
-	return unit.Plan{Name: c.name(), Load: func(ctx context.Context) (unit.Target, error) {
+	return unit.Plan{Name: c.name(), Reconcilers: c.unit.Reconcilers, Load: func(ctx context.Context) (unit.Target, error) {
 		loaded, err := c.load(ctx)
 		if err != nil {
 			return unit.Target{}, err

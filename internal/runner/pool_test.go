@@ -58,3 +58,16 @@ func TestASlotWithoutAClusterLeavesItsJobsToTheOthers(t *testing.T) {
 		}
 	}
 }
+
+func TestAUnitThatNamesItsReconcilerExpectsOneJob(t *testing.T) {
+	named, chart := unit.Plan{Reconcilers: []string{"flux"}}, unit.Plan{}
+	for want, got := range map[int]int{
+		1: Options{}.expectedJobs([]unit.Plan{named}),
+		5: Options{}.expectedJobs([]unit.Plan{named, chart}),
+		2: Options{Reconcilers: []string{"helm3", "helm4"}}.expectedJobs([]unit.Plan{named}),
+	} {
+		if got != want {
+			t.Errorf("got %d jobs, want %d", got, want)
+		}
+	}
+}

@@ -86,7 +86,7 @@ func Run(ctx context.Context, plans []unit.Plan, o Options) (result.Result, erro
 	p := &pool{Options: o, queue: make(chan *job)}
 	var slots sync.WaitGroup
 	if len(plans) > 0 && o.policy().NeedsCluster() {
-		for range min(o.Clusters, len(plans)*cmp.Or(len(o.Reconcilers), len(o.Config.Reconcilers), len(spec.Defaults))) {
+		for range min(o.Clusters, o.expectedJobs(plans)) {
 			p.healthy.Add(1)
 			slots.Go(func() { p.serve(poolCtx) })
 		}
@@ -114,6 +114,14 @@ func Run(ctx context.Context, plans []unit.Plan, o Options) (result.Result, erro
 		r.Errors = append(r.Errors, "The run was cut short: "+context.Cause(ctx).Error()+".")
 	}
 	return r, nil
+}
+
+// expectedJobs is known before any plan is loaded, so that clusters can start meanwhile.
+func (o Options) expectedJobs(plans []unit.Plan) (jobs int) {
+	for _, plan := range plans {
+		jobs += cmp.Or(len(o.Reconcilers), len(plan.Reconcilers), len(o.Config.Reconcilers), len(spec.Defaults))
+	}
+	return jobs
 }
 
 // feed loads each plan while the jobs of those before it run.

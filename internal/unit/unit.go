@@ -23,7 +23,9 @@ const MaxReleaseName = 53
 type Plan struct {
 	// Name is unique within a run, and the same from run to run.
 	Name string
-	Load func(context.Context) (Target, error)
+	// Reconcilers are those that a GitOps unit names, so that no cluster is started for others.
+	Reconcilers []string
+	Load        func(context.Context) (Target, error)
 }
 
 // Target is one chart with one set of values, or one unit's plain manifests. It travels to a worker as JSON.
