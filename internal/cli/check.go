@@ -11,6 +11,7 @@ import (
 
 	"github.com/driftgate/driftgate/internal/config"
 	"github.com/driftgate/driftgate/internal/discover"
+	"github.com/driftgate/driftgate/internal/expand"
 	"github.com/driftgate/driftgate/internal/gate"
 	"github.com/driftgate/driftgate/internal/result"
 	"github.com/driftgate/driftgate/internal/runner"
@@ -84,7 +85,12 @@ func (a *app) check(ctx context.Context, f *checkFlags, paths []string) error {
 	}
 	f.find.Paths, f.find.Config, f.find.TempDir = paths, f.file, options.TempDir
 	f.find.Reconcilers = f.reconcilers
+	// Loading a plan may start the renderer again, to find another unit's CRDs.
+	renderer := expand.New(options.TempDir)
+	defer renderer.Close()
+	f.find.Renderer = renderer
 	found, err := discovering(ctx, f.find, discover.Find)
+	renderer.Close()
 	if ctx.Err() != nil {
 		return couldNotRun{context.Cause(ctx)}
 	}

@@ -5,11 +5,10 @@ import (
 	"os"
 
 	"github.com/driftgate/driftgate/internal/discover"
-	"github.com/driftgate/driftgate/internal/expand"
 )
 
-// discovering runs a search with its templates under limits, and with nothing printed by libraries:
-// kustomize warns of each deprecated field in each build, names no file, and takes no writer.
+// discovering runs a search with nothing printed by libraries: kustomize warns of
+// each deprecated field in each build, names no file, and takes no writer.
 func discovering[T any](ctx context.Context, options discover.Options, search func(context.Context, discover.Options) (T, error)) (found T, err error) {
 	nowhere, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
 	if err != nil {
@@ -21,8 +20,5 @@ func discovering[T any](ctx context.Context, options discover.Options, search fu
 		os.Stderr = stderr
 		_ = nowhere.Close() // Nothing in it is kept.
 	}()
-	renderer := expand.New(options.TempDir)
-	defer renderer.Close()
-	options.Renderer = renderer
 	return search(ctx, options)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/driftgate/driftgate/internal/config"
 	"github.com/driftgate/driftgate/internal/discover"
+	"github.com/driftgate/driftgate/internal/expand"
 	"github.com/driftgate/driftgate/internal/report"
 )
 
@@ -41,8 +42,10 @@ func (a *app) list(ctx context.Context, f *checkFlags, paths []string) error {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(tempDir) }()
+	renderer := expand.New(tempDir)
+	defer renderer.Close()
 
-	listing, err := discovering(ctx, discover.Options{Paths: paths, Config: settings, TempDir: tempDir}, discover.List)
+	listing, err := discovering(ctx, discover.Options{Paths: paths, Config: settings, Renderer: renderer, TempDir: tempDir}, discover.List)
 	if ctx.Err() != nil {
 		return couldNotRun{context.Cause(ctx)}
 	}
