@@ -2,14 +2,13 @@ package experiment
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"testing"
-	"testing/fstest"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/version"
 
+	"github.com/driftgate/driftgate/internal/source/charttest"
 	"github.com/driftgate/driftgate/internal/source/render"
 	"github.com/driftgate/driftgate/internal/unit"
 )
@@ -19,15 +18,7 @@ import (
 // chartOf loads a chart of these files, with these values.
 func chartOf(t *testing.T, values string, files map[string]string) *render.Release {
 	t.Helper()
-	disk := fstest.MapFS{"Chart.yaml": {Data: []byte("{apiVersion: v2, name: web, version: 1.0.0}")}}
-	for name, text := range files {
-		disk[name] = &fstest.MapFile{Data: []byte(text)}
-	}
-	dir := t.TempDir()
-	if err := os.CopyFS(dir, disk); err != nil {
-		t.Fatal(err)
-	}
-	release, err := render.Load(unit.Release{Chart: unit.Chart{Dir: dir}, Values: []byte(values), Borrowed: true})
+	release, err := render.Load(unit.Release{Chart: unit.Chart{Dir: charttest.Write(t, files)}, Values: []byte(values), Borrowed: true})
 	if err != nil {
 		t.Fatal(err)
 	}

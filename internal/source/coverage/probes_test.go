@@ -12,6 +12,7 @@ import (
 	"helm.sh/helm/v4/pkg/chart/common/util"
 	"helm.sh/helm/v4/pkg/engine"
 
+	"github.com/driftgate/driftgate/internal/source/charttest"
 	"github.com/driftgate/driftgate/internal/source/coverage"
 	"github.com/driftgate/driftgate/internal/source/render"
 	"github.com/driftgate/driftgate/internal/unit"
@@ -87,7 +88,7 @@ func plainRender(t *testing.T, release *render.Release) map[string]string {
 }
 
 func TestProbesKeepTheOutputAndTellWhatIsInIt(t *testing.T) {
-	_, empty := load(t, unit.Chart{Dir: write(t, nil)})
+	_, empty := load(t, unit.Chart{Dir: charttest.Write(t, nil)})
 	word := regexp.MustCompile(`^word\d+\.$`)
 	seen := map[bool]int{}
 	for seed := range uint64(150) {
@@ -96,7 +97,7 @@ func TestProbesKeepTheOutputAndTellWhatIsInIt(t *testing.T) {
 			"templates/a": w.list(3, false, true), "templates/b": w.list(3, false, true), "templates/_a": w.helpers(), "templates/_b": w.helpers(),
 			"templates/test": "helm.sh/hook: test\n" + w.list(2, false, false) + w.pick("", "{", " \n"),
 		}
-		release, chart := load(t, unit.Chart{Dir: write(t, contents)})
+		release, chart := load(t, unit.Chart{Dir: charttest.Write(t, contents)})
 		result := chart.Render(t.Context(), release, setting(t))
 		if want := plainRender(t, release); !maps.Equal(result.Output, want) {
 			t.Fatalf("seed %d: %q\ngot %q (%v)\nwant %q", seed, contents, result.Output, result.Err, want)

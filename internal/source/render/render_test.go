@@ -1,12 +1,11 @@
 package render_test
 
 import (
-	"os"
 	"reflect"
 	"strings"
 	"testing"
-	"testing/fstest"
 
+	"github.com/driftgate/driftgate/internal/source/charttest"
 	"github.com/driftgate/driftgate/internal/source/render"
 	"github.com/driftgate/driftgate/internal/unit"
 )
@@ -17,8 +16,7 @@ func load(t *testing.T, source, values string) *render.Release {
 	chart := func(name, dependencies string) string {
 		return "{apiVersion: v2, version: 1.0.0, name: " + name + ", dependencies: [" + dependencies + "]}"
 	}
-	files := fstest.MapFS{}
-	for name, text := range map[string]string{
+	dir := charttest.Write(t, map[string]string{
 		"Chart.yaml": chart("web", `{name: lib, repository: "file://../lib", version: 1.0.0},
   {name: db, alias: store, repository: "https://example.invalid", version: 1.0.0, condition: store.enabled}`),
 		"charts/lib/Chart.yaml":             chart("lib", `{name: base, alias: b, repository: "file://../../base", version: 1.0.0}`),
@@ -26,13 +24,7 @@ func load(t *testing.T, source, values string) *render.Release {
 		"charts/db/Chart.yaml":              chart("db", ""),
 		"charts/db/crds/thing.yaml":         crd,
 		"charts/plain/Chart.yaml":           chart("plain", ""),
-	} {
-		files[name] = &fstest.MapFile{Data: []byte(text)}
-	}
-	dir := t.TempDir()
-	if err := os.CopyFS(dir, files); err != nil {
-		t.Fatal(err)
-	}
+	})
 	release, err := render.Load(unit.Release{Chart: unit.Chart{Name: "web", Dir: dir, Source: source}, Values: []byte(values)})
 	if err != nil {
 		t.Fatal(err)

@@ -3,13 +3,12 @@ package variant_test
 import (
 	"fmt"
 	"maps"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
-	"testing/fstest"
 
+	"github.com/driftgate/driftgate/internal/source/charttest"
 	"github.com/driftgate/driftgate/internal/source/render"
 	"github.com/driftgate/driftgate/internal/source/variant"
 	"github.com/driftgate/driftgate/internal/unit"
@@ -37,15 +36,7 @@ spec:
 
 func load(t *testing.T, contents files) *render.Release {
 	t.Helper()
-	folder := fstest.MapFS{"Chart.yaml": {Data: []byte("{apiVersion: v2, name: web, version: 1.0.0}")}}
-	for name, text := range contents {
-		folder[name] = &fstest.MapFile{Data: []byte(text)}
-	}
-	dir := t.TempDir()
-	if err := os.CopyFS(dir, folder); err != nil {
-		t.Fatal(err)
-	}
-	release, err := render.Load(unit.Release{Name: "web", Namespace: "default", Chart: unit.Chart{Dir: dir}})
+	release, err := render.Load(unit.Release{Name: "web", Namespace: "default", Chart: unit.Chart{Dir: charttest.Write(t, contents)}})
 	if err != nil {
 		t.Fatal(err)
 	}
