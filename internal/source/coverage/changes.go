@@ -25,12 +25,8 @@ type Change struct {
 
 // Changes returns the lines of the head's templates that differ from the base's and can have an effect on
 // what is deployed. Deleted lines count as one change, at the line that follows them. A line that includes
-// a helper or a file that is gone has changed too.
+// a helper or a file that is gone has changed too, and so has one that declares a downloaded dependency which differs.
 func Changes(base, head *Chart) []Change {
-	before := map[string]*Chart{}
-	for _, chart := range base.All() {
-		before[chart.Folder] = chart
-	}
 	vanished := vanishedNames(base, head)
 	var changes []Change
 	for _, chart := range head.All() {
@@ -38,7 +34,7 @@ func Changes(base, head *Chart) []Change {
 			continue
 		}
 		var earlier []*Template
-		if old := before[chart.Folder]; old != nil {
+		if old := base.at(chart.Folder); old != nil {
 			earlier = old.Templates
 		}
 		for _, t := range chart.Templates {
@@ -49,7 +45,7 @@ func Changes(base, head *Chart) []Change {
 			}
 		}
 	}
-	return changes
+	return append(changes, changedDownloads(base, head)...)
 }
 
 // predecessor is the template of the same name, else a vanished one that has most of t's lines, else an empty one.

@@ -115,3 +115,13 @@ func (c *Chart) All() []*Chart {
 	}
 	return all
 }
+
+// at returns the chart or subchart in a folder, or nil.
+func (c *Chart) at(folder string) *Chart {
+	for _, chart := range c.All() {
+		if chart.Folder == folder {
+			return chart
+		}
+	}
+	return nil
+}

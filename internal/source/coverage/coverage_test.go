@@ -3,31 +3,17 @@ package coverage_test
 import (
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"testing"
-	"testing/fstest"
 
+	"github.com/driftgate/driftgate/internal/source/charttest"
 	"github.com/driftgate/driftgate/internal/source/coverage"
 	"github.com/driftgate/driftgate/internal/source/render"
 	"github.com/driftgate/driftgate/internal/unit"
 )
 
 type files = map[string]string
-
-func write(t *testing.T, contents files) string {
-	t.Helper()
-	folder := fstest.MapFS{"Chart.yaml": {Data: []byte("{apiVersion: v2, name: web, version: 1.0.0}")}}
-	for name, text := range contents {
-		folder[name] = &fstest.MapFile{Data: []byte(text)}
-	}
-	dir := t.TempDir()
-	if err := os.CopyFS(dir, folder); err != nil {
-		t.Fatal(err)
-	}
-	return dir
-}
 
 func load(t *testing.T, chart unit.Chart) (*render.Release, *coverage.Chart) {
 	t.Helper()
@@ -54,7 +40,7 @@ func setting(t *testing.T) coverage.Setting {
 // changed returns each changed line as FILE:NUMBER, and with a "!" after it if the defaults do not render it.
 func changed(t *testing.T, base files, head unit.Chart) string {
 	t.Helper()
-	_, before := load(t, unit.Chart{Dir: write(t, base)})
+	_, before := load(t, unit.Chart{Dir: charttest.Write(t, base)})
 	release, after := load(t, head)
 	result := after.Render(t.Context(), release, setting(t))
 	var lines []string
@@ -97,7 +83,7 @@ func TestChangesInOneFile(t *testing.T) {
 		{"hook that is more than a test", "  helm.sh/hook: test,pre-install\na: 1\n", "  helm.sh/hook: test,pre-install\na: 2\n", "a:2"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			if got := changed(t, files{"templates/a": c.base}, unit.Chart{Dir: write(t, files{"templates/a": c.head})}); got != c.want {
+			if got := changed(t, files{"templates/a": c.base}, unit.Chart{Dir: charttest.Write(t, files{"templates/a": c.head})}); got != c.want {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
 		})
@@ -120,21 +106,21 @@ func TestChangesAcrossFiles(t *testing.T) {
 		{"helper that only notes run", files{"templates/_h": helper("a")}, files{"templates/_h": helper("b"), "templates/NOTES.txt": use}, "_h:2!"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			if got := changed(t, c.base, unit.Chart{Dir: write(t, c.head)}); got != c.want {
+			if got := changed(t, c.base, unit.Chart{Dir: charttest.Write(t, c.head)}); got != c.want {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
 		})
 	}
 }
 
-func TestOnlyDependenciesInTheCheckoutCount(t *testing.T) {
-	const line = "charts/db/templates/a:1"
+func TestOnlyDependenciesInTheCheckoutCountLineByLine(t *testing.T) {
+	const line, declaration = "charts/db/templates/a:1", "Chart.yaml:1"
 	for _, c := range []struct{ repository, inCheckout, want string }{
-		{"https://example.invalid", "", ""},
+		{"https://example.invalid", "", declaration},
 		{"https://example.invalid", "charts/db/Chart.yaml", line},
 		{"file://../db", "", line},
 		{"", "charts/db/Chart.yaml", line},
-		{"", "charts/db-1.0.0.tgz", ""},
+		{"", "charts/db-1.0.0.tgz", declaration},
 	} {
 		base := files{
 			"Chart.yaml":            fmt.Sprintf("{apiVersion: v2, name: web, version: 1.0.0, dependencies: [{name: db, version: 1.0.0, repository: %q}]}", c.repository),
@@ -147,7 +133,7 @@ func TestOnlyDependenciesInTheCheckoutCount(t *testing.T) {
 		if c.inCheckout != "" {
 			checkout[c.inCheckout] = ""
 		}
-		if got := changed(t, base, unit.Chart{Dir: write(t, head), Source: "charts/web", Origin: write(t, checkout)}); got != c.want {
+		if got := changed(t, base, unit.Chart{Dir: charttest.Write(t, head), Source: "charts/web", Origin: charttest.Write(t, checkout)}); got != c.want {
 			t.Errorf("%+v: got %q", c, got)
 		}
 	}
@@ -159,7 +145,7 @@ func TestFewChangesInAFileOfManyStayFew(t *testing.T) {
 		fmt.Fprintf(&base, "key%d: 1\n", i)
 		fmt.Fprintf(&head, "key%d: %d\n", i, 1+i%5/4)
 	}
-	got := changed(t, files{"templates/a": base.String()}, unit.Chart{Dir: write(t, files{"templates/a": head.String()})})
+	got := changed(t, files{"templates/a": base.String()}, unit.Chart{Dir: charttest.Write(t, files{"templates/a": head.String()})})
 	if count := len(strings.Fields(got)); count != 300 {
 		t.Errorf("%d lines changed, want 300", count)
 	}
@@ -174,7 +160,7 @@ func TestOutcomes(t *testing.T) {
 		coverage.Failed:    {{"templates/a": `{{ .Values.x.y }}`}},
 	} {
 		for _, chart := range contents {
-			release, parsed := load(t, unit.Chart{Dir: write(t, chart)})
+			release, parsed := load(t, unit.Chart{Dir: charttest.Write(t, chart)})
 			if got := parsed.Render(t.Context(), release, setting(t)); got.Outcome != want {
 				t.Errorf("%v: outcome %d (%v), want %d", chart, got.Outcome, got.Err, want)
 			}

@@ -26,8 +26,8 @@ func Removals(base, head *Chart) []Change {
 			continue
 		}
 		var current []*Template
-		if i := slices.IndexFunc(head.All(), func(c *Chart) bool { return c.Folder == chart.Folder }); i >= 0 {
-			current = head.All()[i].Templates
+		if successor := head.at(chart.Folder); successor != nil {
+			current = successor.Templates
 		}
 		successors := map[*Template]*Template{}
 		for _, t := range current {
@@ -40,7 +40,7 @@ func Removals(base, head *Chart) []Change {
 			}
 		}
 	}
-	return removals
+	return append(removals, removedDownloads(base, head)...)
 }
 
 // closedIn returns the openings of t that its successor lacks, each with the line that stands for it. The successor may be nil.
