@@ -16,6 +16,7 @@ import (
 	"github.com/driftgate/driftgate/internal/object"
 	"github.com/driftgate/driftgate/internal/result"
 	"github.com/driftgate/driftgate/internal/sandbox"
+	"github.com/driftgate/driftgate/internal/source/render"
 	"github.com/driftgate/driftgate/internal/trial"
 )
 
@@ -76,13 +77,22 @@ func (s *Series) bothRenders(ctx context.Context) (before, now object.Set, err e
 	// Nearly every object has the chart's version in a label, which no verdict depends on.
 	in, headIn := s.Base.input(), s.Revision.input()
 	in.Version = cmp.Or(headIn.Version, s.Revision.Chart.Version)
-	output, renderErr := s.Render(ctx, in)
-	crdsBefore, baseErr := in.CRDs()
+	before, baseErr := s.renderWithCRDs(ctx, in)
 	crdsNow, headErr := headIn.CRDs()
-	if renderErr != nil || baseErr != nil || headErr != nil {
+	if baseErr != nil || headErr != nil {
 		return nil, nil, s.Sandbox.ClusterErr()
 	}
-	return object.SetOf(slices.Concat(crdsBefore, output.All())), object.SetOf(slices.Concat(crdsNow, s.release.offline.All())), nil
+	return before, object.SetOf(slices.Concat(crdsNow, s.release.offline.All())), nil
+}
+
+// renderWithCRDs adds those in crds/ to what the templates render.
+func (s Site) renderWithCRDs(ctx context.Context, in render.Input) (object.Set, error) {
+	output, err := s.Render(ctx, in)
+	if err != nil {
+		return nil, err
+	}
+	crds, err := in.CRDs()
+	return object.SetOf(slices.Concat(crds, output.All())), err
 }
 
 // goesByName reports whether an ignore rule or an admission policy may single an object out.

@@ -40,16 +40,9 @@ func (s *Series) versionAddsFields(ctx context.Context, underHeadVersion object.
 	if s.Base.Chart.Version == s.Revision.Chart.Version {
 		return false
 	}
-	own, err := s.renderAll(ctx, s.Base.input())
+	own, err := s.renderWithCRDs(ctx, s.Base.input())
 	if err != nil {
 		return true
-	}
-	crds, err := s.Base.input().CRDs()
-	if err != nil {
-		return true
-	}
-	for _, crd := range crds {
-		own[crd.Ref()] = crd.Unstructured
 	}
 	for _, changes := range record.Differences(own, underHeadVersion) {
 		if slices.ContainsFunc(changes, func(c object.Change) bool { return c.Old == nil || c.New == nil }) {
