@@ -107,12 +107,10 @@ func findingTitle(severity result.Severity, rule, subject string) string {
 
 // uncheckedBlocks leaves out why it matters, which its title says.
 func (c comment) uncheckedBlocks() []string {
-	title, paragraphs := c.uncheckedList()
+	title, paragraphs := c.uncheckedList(ofFix)
 	if len(paragraphs) == 0 {
 		return nil
 	}
-	why := c.rule(result.UncheckedChange).Why
-	paragraphs = where(paragraphs, func(p paragraph) bool { return p.text != why })
 	return []string{findingTitle(result.Warning, result.UncheckedChange, title) + "\n\n" + markdownParagraphs(paragraphs)}
 }
 

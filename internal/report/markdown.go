@@ -130,7 +130,7 @@ func (m markdownReport) fault(g group) string {
 }
 
 func (m markdownReport) unchecked() []string {
-	title, paragraphs := m.uncheckedList()
+	title, paragraphs := m.uncheckedList(ofBackground)
 	if len(paragraphs) == 0 {
 		return nil
 	}

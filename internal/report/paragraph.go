@@ -73,13 +73,10 @@ func (s summary) tell(g group) telling {
 			wordings(told, prose, "Verified fix", func(f finding) string { return join(" ", asCode(setting(f)), around("(", s.triedOn(f), ")")) }),
 			wordings(told, prose, "Trade-off", tradeOff),
 			wordings(told, prose, "Fix", func(f finding) string {
-				switch {
-				case f.Remedy == nil:
-					return cmp.Or(f.Advice, rule.Advice)
-				case strings.Contains(f.Advice, f.Remedy.Setting):
-					return ""
+				if f.Remedy != nil {
+					return "" // Its advice is that setting.
 				}
-				return f.Advice
+				return cmp.Or(f.Advice, rule.Advice)
 			}),
 			[]paragraph{{prose, "Verified fix", s.verifiedFix(lead)}, {diff, "", s.lines(lead.Patch, 40)}}),
 		replay: []paragraph{{command, "Replay", lead.Replay}},

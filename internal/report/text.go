@@ -64,7 +64,7 @@ func (t textReport) printGateEdits() {
 }
 
 func (t textReport) printUnchecked() {
-	if title, paragraphs := t.uncheckedList(); len(paragraphs) > 0 {
+	if title, paragraphs := t.uncheckedList(ofBackground); len(paragraphs) > 0 {
 		t.out.heading(yellow.bold(), fmt.Sprintf("%s %s: %s", result.Warning, result.UncheckedChange, title))
 		t.out.paragraphs(2, paragraphs)
 	}

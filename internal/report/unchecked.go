@@ -18,7 +18,7 @@ func (s summary) faults(state result.State) []group {
 }
 
 // uncheckedList tells each message once, after all that it applies to. It has no paragraphs when all was checked.
-func (s summary) uncheckedList() (title string, paragraphs []paragraph) {
+func (s summary) uncheckedList(upTo depth) (title string, paragraphs []paragraph) {
 	groups, rule := where(s.groups(result.New), s.isListed), s.rule(result.UncheckedChange)
 	if len(groups) == 0 {
 		return "", nil
@@ -39,7 +39,9 @@ func (s summary) uncheckedList() (title string, paragraphs []paragraph) {
 	if omitted > 0 {
 		paragraphs = append(paragraphs, paragraph{prose, "", fmt.Sprintf("And %d more, for other reasons.", countOccurrences(groups[len(kept):]))})
 	}
-	paragraphs = append(paragraphs, paragraph{prose, "Why", rule.Why})
+	if upTo == ofBackground {
+		paragraphs = append(paragraphs, paragraph{prose, "Why", rule.Why})
+	}
 	if len(fixes) == 1 {
 		paragraphs = append(paragraphs, paragraph{prose, "Fix", fixes[0]})
 	}
