@@ -91,6 +91,7 @@ func (o *Outcome) findCharts(files fs.FS) (charts []string) {
 		case !entry.IsDir():
 		case base == ".git" || base == "node_modules" || base == "vendor" || base == "testdata":
 			return fs.SkipDir
+		case name != "." && strings.Contains("/"+name, "/."): // A check passes over hidden folders, but ct.yaml is often in one.
 		default:
 			if _, err := fs.Stat(files, path.Join(name, "Chart.yaml")); err == nil {
 				charts = append(charts, name)

@@ -34,6 +34,17 @@ func TestInitWritesAtTheRootAndOverwritesNothing(t *testing.T) {
 	}
 }
 
+func TestInitCountsNoChartInAHiddenFolder(t *testing.T) {
+	dir := t.TempDir()
+	must(t, os.CopyFS(dir, fstest.MapFS{
+		".git/HEAD": {}, ".github/ct.yaml": {}, ".github/test/Chart.yaml": {}, "charts/.old/Chart.yaml": {}, "charts/web.v2/Chart.yaml": {},
+	}))
+	o, err := Init(t.Context(), dir, Options{})
+	if err != nil || o.Charts != 1 || o.ChartTesting != ".github/ct.yaml" {
+		t.Errorf("got %+v, %v", o, err)
+	}
+}
+
 func TestInitInAnEmptyFolder(t *testing.T) {
 	if o, err := Init(t.Context(), t.TempDir(), Options{}); err != nil || len(o.Wrote) != 2 {
 		t.Errorf("got %v, %v", o, err)
