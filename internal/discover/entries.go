@@ -146,6 +146,10 @@ func (f *finder) attachEntry(ctx context.Context, change *repoChange, entry gito
 	}
 	was.SameArtifact = was.Chart.Digest == now.Chart.Digest && was.Chart.Version == now.Chart.Version
 	loaded.UpgradeOnly, loaded.Release.Withdrawn = now.Empty(), change.Withdrawn(entry)
+	takenOver := change.TakenOverByCharts(ctx, f.store, entry, func(chart string) bool {
+		return change.chartChanged(location{root: change.root, path: filepath.Join(change.root, chart)})
+	})
+	loaded.Release.Neighbours = append(loaded.Release.Neighbours, takenOver...)
 	if loaded.Removal != "" {
 		loaded.Bump = unit.BumpNeedless
 	}

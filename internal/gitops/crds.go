@@ -10,6 +10,8 @@ import (
 	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/kustomize/kyaml/openapi"
+	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 
 	kube "github.com/driftgate/driftgate/internal/object"
 	"github.com/driftgate/driftgate/internal/sandbox"
@@ -76,10 +78,11 @@ func (r *release) definedKinds() map[schema.GroupKind]unit.Prerequisite {
 	return defined
 }
 
-// inventory is the custom kinds that a chart renders objects of, and the CRDs that it brings.
+// inventory is the objects that a chart renders, hooks aside, the custom kinds that it uses, and the CRDs that it brings.
 type inventory struct {
-	used []schema.GroupKind
-	crds map[schema.GroupKind]unit.Prerequisite
+	objects []kube.Ref
+	used    []schema.GroupKind
+	crds    map[schema.GroupKind]unit.Prerequisite
 }
 
 func (x *index) inventoryOf(ctx context.Context, release unit.Release) (inventory, error) {
@@ -93,7 +96,13 @@ func (x *index) inventoryOf(ctx context.Context, release unit.Release) (inventor
 	}
 	found := inventory{crds: map[schema.GroupKind]unit.Prerequisite{}}
 	for _, manifest := range manifests {
-		kind := manifest.Ref().GroupKind
+		ref, kind := manifest.Ref(), manifest.Ref().GroupKind
+		if !openapi.IsCertainlyClusterScoped(kyaml.TypeMeta{APIVersion: manifest.GetAPIVersion(), Kind: kind.Kind}) {
+			ref.Namespace = cmp.Or(ref.Namespace, release.Namespace)
+		}
+		if !kube.IsHook(manifest.Unstructured) {
+			found.objects = append(found.objects, ref)
+		}
 		if sandbox.Custom(kind) {
 			found.used = append(found.used, kind)
 		}

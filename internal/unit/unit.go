@@ -113,7 +113,7 @@ type Release struct {
 	Followed bool
 	// SameArtifact is set for a base whose chart is the head's very artifact, so that both have one digest.
 	SameArtifact bool
-	// Neighbours are the plain manifests of the cluster's other units.
+	// Neighbours are the plain manifests of the cluster's other units, and what their charts take over from this one.
 	Neighbours []Neighbour `json:",omitempty"`
 	// Withdrawn are those that the release names, and that the change takes away.
 	Withdrawn []object.Ref `json:",omitempty"`
