@@ -12,12 +12,12 @@ import (
 // A downloaded dependency has no lines in the checkout. It counts as the one line that declares it, which is
 // rendered once the dependency is switched on.
 
-// changedDownloads returns a change for each downloaded dependency that the base lacks, or has with other files.
+// changedDownloads returns a change for each downloaded dependency that the base lacks, or has in another version or with other files.
 func changedDownloads(base, head *Chart) []Change {
 	var changes []Change
 	for _, d := range head.downloads() {
 		old := base.at(d.Folder)
-		if old == nil || !slices.EqualFunc(old.All(), d.All(), sameFiles) {
+		if old == nil || !slices.EqualFunc(old.All(), d.All(), sameContents) {
 			changes = append(changes, Change{d.parent.declaration(d.Metadata.Name), []Block{d.switchedOn}})
 		}
 	}
@@ -72,7 +72,16 @@ func (c *Chart) firstManifest() *Template {
 	return nil
 }
 
-func sameFiles(a, b *Chart) bool { return maps.EqualFunc(a.Files, b.Files, bytes.Equal) }
+// sameContents passes over the text of the files that "helm package" writes anew, as it does in a published base.
+func sameContents(a, b *Chart) bool {
+	kept := func(c *Chart) map[string][]byte {
+		files := maps.Clone(c.Files)
+		delete(files, "Chart.yaml")
+		delete(files, "Chart.lock")
+		return files
+	}
+	return a.Metadata.Version == b.Metadata.Version && maps.EqualFunc(kept(a), kept(b), bytes.Equal)
+}
 
 // declaration is the line with a dependency's version, or the start of Chart.yaml if none has it.
 func (c *Chart) declaration(name string) Line {

@@ -27,6 +27,13 @@ func TestADownloadedDependencyCountsAsTheLineThatDeclaresIt(t *testing.T) {
 		{"off under an alias", files{"Chart.yaml": chart + dependency + "    alias: store\n    condition: store.enabled\n"}, 1, "--set store.enabled=true"},
 		{"on", files{"Chart.yaml": chart + dependency}, 1, ""},
 		{"unchanged", files{"Chart.yaml": chart + switched, "charts/db/Chart.yaml": "{apiVersion: v2, name: db, version: 1.0.0}"}, 0, ""},
+		{"only packaged anew", files{
+			"Chart.yaml": chart + switched, "charts/db/Chart.yaml": "{apiVersion: v2, name: db, version: 1.0.0}« # as its author wrote it¦»",
+			"charts/db/Chart.lock": "generated: «2026¦2027»-01-01T00:00:00Z",
+		}, 0, ""},
+		{"other files under one version", files{
+			"Chart.yaml": chart + switched, "charts/db/Chart.yaml": "{apiVersion: v2, name: db, version: 1.0.0}", "charts/db/values.yaml": "a: «1¦2»",
+		}, 1, on},
 		{"library", files{"Chart.yaml": chart + switched, "charts/db/Chart.yaml": "{apiVersion: v2, name: db, type: library, version: «1.0.0¦1.1.0»}"}, 0, ""},
 		{"refusing all values", files{"Chart.yaml": chart + switched, "charts/db/templates/b.yaml": `{{ fail "no" }}`}, 1, "unreached Chart.yaml:7"},
 		{"in requirements.yaml", files{
