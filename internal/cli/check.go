@@ -122,6 +122,7 @@ func (a *app) check(ctx context.Context, f *checkFlags, paths []string) error {
 	if found.BaseConfig != nil {
 		r.ConfigChanges = config.Changes(*found.BaseConfig, f.file)
 	}
+	r.ConfigChanges = append(r.ConfigChanges, found.ChartTestingChanges...)
 	stamp(&r, found, shard, f.cluster.kind)
 	if f.conclude != nil {
 		return f.conclude(r)

@@ -50,18 +50,29 @@ func (l *commaList) UnmarshalYAML(node *yaml.Node) error {
 	return nil
 }
 
-// readChartTesting takes the file that is nearest above path, within root.
-func readChartTesting(root, path string) (chartTesting, error) {
+// ctPlace is where a ct.yaml may be, and the folder that it would be for.
+type ctPlace struct{ dir, file string }
+
+// ctPlaces are those at and above path, within root, the nearest first.
+func ctPlaces(root, path string) []ctPlace {
+	var places []ctPlace
 	for dir := path; ; dir = filepath.Dir(dir) {
 		for _, name := range ctFiles {
-			if file := filepath.Join(dir, name); exists(file) {
-				return parseChartTesting(root, dir, file)
-			}
+			places = append(places, ctPlace{dir, filepath.Join(dir, name)})
 		}
 		if dir == root || dir == filepath.Dir(dir) {
-			return chartTesting{}, nil
+			return places
 		}
 	}
+}
+
+func readChartTesting(root, path string) (chartTesting, error) {
+	for _, place := range ctPlaces(root, path) {
+		if exists(place.file) {
+			return parseChartTesting(root, place.dir, place.file)
+		}
+	}
+	return chartTesting{}, nil
 }
 
 func parseChartTesting(root, dir, file string) (chartTesting, error) {
@@ -151,6 +162,7 @@ func (f *finder) withoutExcluded(s *scope, folders []string) []string {
 		}
 	}
 	f.noteList("Excluded by ct.yaml", excluded)
+	f.excludedByChartTesting += len(excluded)
 	return kept
 }
 

@@ -29,15 +29,16 @@ func (f *finder) choose(candidates []candidate) error {
 	slices.SortFunc(f.found.Plans, func(a, b unit.Plan) int { return strings.Compare(a.Name, b.Name) })
 	f.noteList("Excluded by the config", excluded)
 	f.noteList("Already published with the same contents", f.settled)
+	leftOut := len(excluded) + f.excludedByChartTesting + len(f.found.ChartTestingChanges) + len(f.found.Skipped)
 	switch {
 	case len(f.found.Plans) > 0 || len(f.settled) > 0 || len(f.found.Faults) > 0:
 	case f.Base == "":
 		return f.nothingToCheck()
-	case f.hasUnits && len(excluded)+len(f.found.Skipped) > 0:
+	case f.hasUnits && leftOut > 0:
 		f.note("Nothing that can be checked changed against %s.", unit.Redact(f.Base))
 	case f.hasUnits:
 		f.note("No chart or manifest that is deployed changed against %s.", unit.Redact(f.Base))
-	case len(excluded)+len(f.found.Skipped) > 0:
+	case leftOut > 0:
 		f.note("No chart that can be checked changed against %s.", unit.Redact(f.Base))
 	default:
 		f.note("No chart changed against %s.", unit.Redact(f.Base))

@@ -63,6 +63,8 @@ type Found struct {
 	// BaseConfig is the base's own config: nil unless the base is a git ref or a copy of the folder,
 	// and empty if the base had none that can be read.
 	BaseConfig *config.Config
+	// ChartTestingChanges are the differences from the base's ct.yaml that let more pass.
+	ChartTestingChanges []result.ConfigChange
 }
 
 // Skipped is something that was found and cannot be checked, such as a library chart.
@@ -132,6 +134,8 @@ type finder struct {
 	fromFound map[string]bool
 	// excludedSkips are the names of what would be listed as skipped, but for the config.
 	excludedSkips []string
+	// excludedByChartTesting counts the changed charts that ct.yaml leaves out.
+	excludedByChartTesting int
 	// units are the HelmReleases, Kustomizations and Applications that are no candidates, and hasUnits says that there is any at all.
 	units    []result.Unit
 	hasUnits bool

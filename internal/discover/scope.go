@@ -93,6 +93,10 @@ func (f *finder) search(ctx context.Context, s *scope) ([]candidate, error) {
 	if err != nil {
 		return nil, err
 	}
+	err = f.accountForChartTesting(ctx, s, folders)
+	if err != nil {
+		return nil, err
+	}
 	return f.searchRepository(ctx, s, folders)
 }
 

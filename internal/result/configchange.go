@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// ConfigChange is one difference between the base's config and the head's.
+// ConfigChange is one difference between the base's config, or its ct.yaml, and the head's.
 type ConfigChange struct {
 	// Key is where in the file it is, such as waivers or rules.leftovers.
 	Key    string `json:"key"`
