@@ -22,10 +22,13 @@ type repoChange struct {
 	now, was      []gitops.Manifest
 	// valuesFiles are the absolute paths of the files in a local chart's folder that some unit reads as its own values.
 	valuesFiles map[string]bool
+	// changedCharts remembers, by folder, what each unit asks about its own charts and its neighbours'.
+	changedCharts map[string]bool
+	mu            sync.Mutex
 }
 
 func (f *finder) scanChange(ctx context.Context, s *scope) (*repoChange, error) {
-	c := &repoChange{scope: s, before: &gitops.Repo{}, valuesFiles: map[string]bool{}}
+	c := &repoChange{scope: s, before: &gitops.Repo{}, valuesFiles: map[string]bool{}, changedCharts: map[string]bool{}}
 	c.rel, _ = relative(s.root, s.path)
 	tree := s.base.tree
 	scanBase := sync.OnceValues(func() (*gitops.Repo, error) { return tree.scan(ctx, s, f.scanOptions(tree.head, tree)) })
@@ -84,8 +87,20 @@ func (c *repoChange) inScope(before gitops.Manifest) bool {
 	return before.SelectedBy(rel)
 }
 
-// chartChanged passes over the values files that lie in a chart's folder: the fingerprint has those that a unit reads.
-func (c *repoChange) chartChanged(chart location) bool {
+// chartChanged takes a local chart's folder as the scans spell it.
+func (c *repoChange) chartChanged(folder string) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	changed, isKnown := c.changedCharts[folder]
+	if !isKnown {
+		changed = c.differsFromBase(location{root: c.root, path: filepath.Join(c.root, folder)})
+		c.changedCharts[folder] = changed
+	}
+	return changed
+}
+
+// differsFromBase passes over the values files that lie in a chart's folder: the fingerprint has those that a unit reads.
+func (c *repoChange) differsFromBase(chart location) bool {
 	tree := c.base.tree
 	if tree == nil {
 		return true

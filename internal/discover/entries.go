@@ -85,7 +85,7 @@ func (f *finder) entryCandidate(ctx context.Context, change *repoChange, entry g
 		c.charts = append(c.charts, location{root: change.root, path: filepath.Join(change.root, chart)})
 	}
 	before, existed := change.Earlier(entry)
-	c.changed = !existed || before.Fingerprint != entry.Fingerprint || slices.ContainsFunc(c.charts, change.chartChanged) || change.base.filesChanged(f.given)
+	c.changed = !existed || before.Fingerprint != entry.Fingerprint || slices.ContainsFunc(entry.Charts, change.chartChanged) || change.base.filesChanged(f.given)
 	c.load = func(ctx context.Context) (unit.Target, error) {
 		loaded, err := f.loadEntry(ctx, entry)
 		if err != nil || change.base.tree == nil {
@@ -146,10 +146,7 @@ func (f *finder) attachEntry(ctx context.Context, change *repoChange, entry gito
 	}
 	was.SameArtifact = was.Chart.Digest == now.Chart.Digest && was.Chart.Version == now.Chart.Version
 	loaded.UpgradeOnly, loaded.Release.Withdrawn = now.Empty(), change.Withdrawn(entry)
-	takenOver := change.TakenOverByCharts(ctx, f.store, entry, func(chart string) bool {
-		return change.chartChanged(location{root: change.root, path: filepath.Join(change.root, chart)})
-	})
-	loaded.Release.Neighbours = append(loaded.Release.Neighbours, takenOver...)
+	loaded.Release.Neighbours = append(loaded.Release.Neighbours, change.TakenOverByCharts(ctx, f.store, entry, change.chartChanged)...)
 	if loaded.Removal != "" {
 		loaded.Bump = unit.BumpNeedless
 	}

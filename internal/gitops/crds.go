@@ -31,7 +31,7 @@ func (r *release) supply(ctx context.Context, charts unit.Charts, t *unit.Target
 	used, defined := r.customKinds(), r.definedKinds()
 	var mentioned []schema.GroupKind
 	if !r.isPlain() {
-		rendered, err := r.cluster.inventoryOf(ctx, t.Release)
+		rendered, err := r.inventory(ctx, charts)
 		if err != nil {
 			defined = r.installDependencies(ctx, charts, t)
 		} else {
@@ -118,7 +118,7 @@ func (x *index) inventoryOf(ctx context.Context, release unit.Release) (inventor
 	return found, nil
 }
 
-// lazyInventory is a release's, worked out when another first asks.
+// lazyInventory is a release's, worked out when it is first asked for.
 type lazyInventory struct {
 	once sync.Once
 	inventory
