@@ -25,18 +25,14 @@ func (t *baseTree) readConfig(ctx context.Context, head config.Config, cwd strin
 		return baseConfig{Config: head}, nil
 	}
 	for _, file := range configFiles(head, cwd, t.head) {
-		earlier, err := t.earlier(ctx, file)
+		earlier, err := t.earlierSettings(ctx, file)
 		if err != nil {
 			return baseConfig{}, err
 		}
-		if !exists(earlier) {
+		if earlier == "" {
 			continue
 		}
 		before := baseConfig{changed: file != head.File || t.changed(file)}
-		// Reading it first tells a file that cannot be had from one that is invalid.
-		if _, err := values.ReadConfined(t.root, earlier); err != nil && !errors.Is(err, unit.ErrInvalid) {
-			return baseConfig{}, unreadableBase(err)
-		}
 		before.Config, err = loadConfig(t.root, earlier)
 		if err != nil {
 			before.broken = unit.Invalidf("its %s is no valid config", confine.Display(file))
@@ -49,6 +45,20 @@ func (t *baseTree) readConfig(ctx context.Context, head config.Config, cwd strin
 		return baseConfig{Config: head}, nil
 	}
 	return baseConfig{Config: config.Config{Dir: head.Dir}, changed: true}, nil
+}
+
+// earlierSettings returns the base's copy of a config or a ct.yaml; empty if it has none.
+// It reads the copy, so that whatever fails after this is a file that is invalid, and not one that cannot be had.
+func (t *baseTree) earlierSettings(ctx context.Context, file string) (string, error) {
+	earlier, err := t.earlier(ctx, file)
+	if err != nil || !exists(earlier) {
+		return "", err
+	}
+	_, err = values.ReadConfined(t.root, earlier)
+	if err != nil && !errors.Is(err, unit.ErrInvalid) {
+		return "", unreadableBase(err)
+	}
+	return earlier, nil
 }
 
 func configFiles(head config.Config, cwd, top string) []string {

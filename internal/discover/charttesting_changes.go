@@ -2,12 +2,10 @@ package discover
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/driftgate/driftgate/internal/result"
 	"github.com/driftgate/driftgate/internal/source/confine"
-	"github.com/driftgate/driftgate/internal/source/values"
 	"github.com/driftgate/driftgate/internal/unit"
 )
 
@@ -20,7 +18,7 @@ func (f *finder) accountForChartTesting(ctx context.Context, s *scope, folders [
 	}
 	before, err := tree.chartTesting(ctx, places)
 	if err != nil {
-		return unreadableBase(err)
+		return err
 	}
 	// The base's file is applied to the head's folders, so that a chart which moves or goes is not put down to it.
 	covered, err := (&scope{location: s.location, ct: before}).chartFolders()
@@ -49,17 +47,12 @@ func (f *finder) loosened(change result.ConfigChange) {
 // chartTesting is the base's ct.yaml, with its paths in the head. One that is invalid counts as none.
 func (t *baseTree) chartTesting(ctx context.Context, places []ctPlace) (chartTesting, error) {
 	for _, place := range places {
-		earlier, err := t.earlier(ctx, place.file)
+		earlier, err := t.earlierSettings(ctx, place.file)
 		if err != nil {
 			return chartTesting{}, err
 		}
-		if !exists(earlier) {
+		if earlier == "" {
 			continue
-		}
-		// Reading it first tells a file that cannot be had from one that is invalid.
-		_, err = values.ReadConfined(t.root, earlier)
-		if err != nil && !errors.Is(err, unit.ErrInvalid) {
-			return chartTesting{}, err
 		}
 		ct, err := parseChartTesting(t.root, place.dir, earlier)
 		if err == nil {
